@@ -1,0 +1,177 @@
+// Package batch holds slicelane's vocabulary: what is stored, what is sent,
+// and the ports through which the engine reaches a backend.
+package batch
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/slicelane/slicelane/internal/format"
+)
+
+// FormatVersion marks every stored item and queued message.
+const FormatVersion = 1
+
+// Retention is how long an ended batch, and so its identity, is remembered.
+const Retention = 30 * 24 * time.Hour
+
+// State is where a batch is in its life.
+type State string
+
+// The states of a batch. The last four are outcomes.
+const (
+	Staging   State = "staging"
+	Slicing   State = "slicing"
+	Running   State = "running"
+	Paused    State = "paused"
+	Finishing State = "finishing"
+	Succeeded State = "succeeded"
+	Partial   State = "partial"
+	Failed    State = "failed"
+	Cancelled State = "cancelled"
+)
+
+// Ended reports whether s is an outcome.
+func (s State) Ended() bool { return s.Complete() || s == Failed || s == Cancelled }
+
+// Complete reports whether s is an outcome in which every slice committed.
+func (s State) Complete() bool { return s == Succeeded || s == Partial }
+
+// Batch is one run of a job over one input.
+type Batch struct {
+	ID string `json:"id"`
+	// Serial names the batch's slices and scratch objects. An ID comes back
+	// after the retention; a serial never does.
+	Serial   string   `json:"serial"`
+	Job      string   `json:"job"`
+	Settings Settings `json:"settings"`
+	Input    Object   `json:"input,omitzero"`
+	// Layout is that of the input, or of its first file.
+	Layout *format.Layout `json:"layout,omitempty"`
+
+	State State `json:"state"`
+	Round int   `json:"round"`
+	// RejectFailed turns the slices that failed in earlier rounds into rejects.
+	RejectFailed bool `json:"reject_failed,omitempty"`
+	Created      Time `json:"created"`
+	RoundStarted Time `json:"round_started"`
+	Ended        Time `json:"ended,omitempty"`
+
+	Slicer Slicer `json:"slicer"`
+	Ledger Ledger `json:"ledger"`
+	Watch  Watch  `json:"watch,omitzero"`
+	// Stop is set once the batch is to end early. No slice starts after it is seen.
+	Stop   Verdict `json:"stop,omitzero"`
+	Ending Ending  `json:"ending,omitzero"`
+	// Trouble is the error that the slicer or finalizer is trying to get past.
+	Trouble string `json:"trouble,omitempty"`
+}
+
+// Mark is a place in the input, between two slices.
+type Mark struct {
+	Slices  int   `json:"slices"`
+	Records int64 `json:"records"`
+}
+
+// Slicer is how far the slicer has come.
+type Slicer struct {
+	Claim Claim `json:"claim,omitzero"`
+	// Epoch rises with each claim, and fences the slices that a stale slicer writes.
+	Epoch int `json:"epoch,omitempty"`
+	// Tries counts the claims since the last one that made progress.
+	Tries int `json:"tries,omitempty"`
+	// Called is when a slicer was last asked to go on.
+	Called Time `json:"called,omitempty"`
+	// Cursor is where reading goes on after the Written slices.
+	Cursor  json.RawMessage `json:"cursor,omitempty"`
+	Written Mark            `json:"written"`
+	// Released bounds the slices that may be claimed.
+	Released Mark `json:"released"`
+	// Sealed says that Released is the whole input.
+	Sealed bool `json:"sealed,omitempty"`
+	// Sent bounds the slices whose messages have been sent.
+	Sent int `json:"sent,omitempty"`
+	// Resend bounds the slices that may have run before Sent was wound back.
+	Resend int `json:"resend,omitempty"`
+	// Additions is a lower bound on the length of a staged batch's log.
+	Additions int `json:"additions,omitempty"`
+}
+
+// Watch is the finalizer's schedule for a batch.
+type Watch struct {
+	// Token names the one chain of delayed messages that may go on.
+	Token string `json:"token,omitempty"`
+	// Next is when the slices are next surveyed.
+	Next Time `json:"next,omitempty"`
+	// Progress is when the batch last moved.
+	Progress Time `json:"progress,omitempty"`
+	// Nudged is when messages were last sent again because it did not.
+	Nudged Time `json:"nudged,omitempty"`
+}
+
+// Verdict is an outcome with its reason.
+type Verdict struct {
+	State  State  `json:"state"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// Step is one of the things that the finalizer does to end a batch.
+type Step string
+
+// The steps, in order.
+const (
+	StepRejects     Step = "rejects"
+	StepRejectsCopy Step = "rejects-copy"
+	StepOutput      Step = "output"
+	StepSummary     Step = "summary"
+	StepHook        Step = "hook"
+	StepAnnounce    Step = "announce"
+	StepClean       Step = "clean"
+	StepClosed      Step = "closed"
+)
+
+// Ending is how far the finalizer has come in ending a round.
+type Ending struct {
+	Verdict Verdict `json:"verdict"`
+	Claim   Claim   `json:"claim,omitzero"`
+	Step    Step    `json:"step"`
+	// Tries counts the claims since the last one that made progress.
+	Tries     int          `json:"tries,omitempty"`
+	NotBefore Time         `json:"not_before,omitempty"`
+	Join      JoinProgress `json:"join,omitzero"`
+	Output    Object       `json:"output,omitzero"`
+	Rejects   string       `json:"rejects,omitempty"`
+	Summary   string       `json:"summary,omitempty"`
+	// Warnings lists the steps that were given up without changing the outcome.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Active reports whether the batch's input may be cut and its slices claimed.
+func (b *Batch) Active() bool {
+	return (b.State == Slicing || b.State == Running) && !b.Stopping()
+}
+
+// Stopping reports whether the batch has been told to end early.
+func (b *Batch) Stopping() bool { return b.Stop.State != "" }
+
+// Decided reports whether the round is past the point where it can be steered.
+func (b *Batch) Decided() bool { return b.State == Finishing || b.State.Ended() }
+
+// Closed reports whether the round has been announced and cleaned up after.
+func (b *Batch) Closed() bool { return b.Ending.Step == StepClosed }
+
+// Expires is when an ended batch is forgotten, and zero for any other.
+func (b *Batch) Expires() Time {
+	if !b.Closed() {
+		return 0
+	}
+	return b.Ended.Add(Retention)
+}
+
+// Phase is the state of a batch that is free to work.
+func (b *Batch) Phase() State {
+	if b.Slicer.Sealed {
+		return Running
+	}
+	return Slicing
+}

@@ -1,0 +1,60 @@
+package batch
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Errors that backends wrap. Any other error from a port is taken to be
+// passing, and a write that returns one may still have been applied.
+var (
+	// ErrNotFound is a missing item or object.
+	ErrNotFound = errors.New("not found")
+	// ErrChanged is a pinned object that is no longer the version that was pinned.
+	ErrChanged = errors.New("input changed")
+	// ErrDenied is a read or write that will not succeed until a person acts.
+	ErrDenied = errors.New("permission denied")
+	// ErrNewerFormat is stored data that this build is too old to read.
+	ErrNewerFormat = errors.New("a newer slicelane wrote it; upgrade this one")
+)
+
+// UsageError is a request that is wrong as it stands. Nothing was done.
+type UsageError struct{ Err error }
+
+func (e *UsageError) Error() string { return e.Err.Error() }
+func (e *UsageError) Unwrap() error { return e.Err }
+
+// Usagef returns a *UsageError.
+func Usagef(format string, args ...any) error { return &UsageError{fmt.Errorf(format, args...)} }
+
+// FatalError stops the batch, because no further attempt could do better.
+type FatalError struct{ Err error }
+
+func (e *FatalError) Error() string { return e.Err.Error() }
+func (e *FatalError) Unwrap() error { return e.Err }
+
+// Fatalf returns a *FatalError.
+func Fatalf(format string, args ...any) error { return &FatalError{fmt.Errorf(format, args...)} }
+
+// Permanent reports whether trying again cannot help.
+func Permanent(err error) bool {
+	return Is[*FatalError](err) || Is[*UsageError](err) ||
+		errors.Is(err, ErrChanged) || errors.Is(err, ErrNotFound) || errors.Is(err, ErrDenied)
+}
+
+// Is reports whether err wraps an E.
+func Is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+// LaterError tells whoever delivered a message to keep it and deliver it again. It is not a fault.
+type LaterError struct{ After time.Duration }
+
+func (e *LaterError) Error() string { return fmt.Sprintf("deliver again in %s", e.After) }
+
+// PanicError is a panic that was caught in a job's code.
+type PanicError struct{ Value, Stack string }
+
+func (e *PanicError) Error() string { return "panic: " + e.Value + "\n" + e.Stack }

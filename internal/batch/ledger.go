@@ -1,0 +1,121 @@
+package batch
+
+import (
+	"encoding/base64"
+	"encoding/binary"
+	"errors"
+)
+
+// Ledger is what the finalizer has read of a round's slices. Each slice below
+// Seen is either in an open span or counted in Settled, never both, so a slice
+// is counted once and is not read again after it has settled.
+type Ledger struct {
+	// Surveys rises with each change, so that of two surveys only one is kept.
+	Surveys int   `json:"surveys,omitempty"`
+	Seen    int   `json:"seen,omitempty"`
+	Open    Spans `json:"open,omitempty"`
+	Settled Tally `json:"settled,omitzero"`
+	// Unsettled is what the open slices had committed at the last survey.
+	Unsettled  Tally `json:"unsettled,omitzero"`
+	LastCommit Time  `json:"last_commit,omitempty"`
+	// Streak counts the slices that ran out of attempts since the last commit.
+	Streak int `json:"streak,omitempty"`
+	// Failure describes the first slice found out of attempts.
+	Failure string `json:"failure,omitempty"`
+}
+
+// Tally sums slices.
+type Tally struct {
+	SlicesDone   int    `json:"slices_done,omitempty"`
+	SlicesFailed int    `json:"slices_failed,omitempty"`
+	Done         int64  `json:"done,omitempty"`
+	Rejected     int64  `json:"rejected,omitempty"`
+	Unprocessed  int64  `json:"unprocessed,omitempty"`
+	OutputBytes  int64  `json:"output_bytes,omitempty"`
+	RejectBytes  int64  `json:"reject_bytes,omitempty"`
+	Totals       Totals `json:"totals,omitempty"`
+}
+
+// Add counts s.
+func (t *Tally) Add(s *Slice) {
+	if s.State == SliceDone {
+		t.SlicesDone++
+	} else {
+		t.Unprocessed += int64(s.Records - s.Commit.Handled())
+	}
+	if s.State == SliceFailed {
+		t.SlicesFailed++
+	}
+	t.Done += int64(s.Commit.Done)
+	t.Rejected += int64(s.Commit.Rejected)
+	t.OutputBytes += s.Commit.Part.Output
+	t.RejectBytes += s.Commit.Part.Rejects
+	t.Totals = t.Totals.Plus(s.Commit.Totals)
+}
+
+// Rejected is the number of records known to be rejected.
+func (l *Ledger) Rejected() int64 { return l.Settled.Rejected + l.Unsettled.Rejected }
+
+// Done is the number of records known to be done.
+func (l *Ledger) Done() int64 { return l.Settled.Done + l.Unsettled.Done }
+
+// SpanKind is what the slices of a span were doing when they were surveyed.
+type SpanKind uint8
+
+// The kinds of span.
+const (
+	SpanFree  SpanKind = iota // not started
+	SpanAhead                 // not started, with a lane working towards them
+	SpanHeld                  // claimed, or backing off
+	SpanDue                   // started before, and ready for another attempt
+)
+
+// Span is the slices from From up to, but not including, To.
+type Span struct {
+	From, To int
+	Kind     SpanKind
+}
+
+// Len is the number of slices.
+func (s Span) Len() int { return s.To - s.From }
+
+// Begun reports whether the span's slices have had an attempt.
+func (s Span) Begun() bool { return s.Kind == SpanHeld || s.Kind == SpanDue }
+
+// Spans are ascending and disjoint. A thousand lanes make thousands of them in
+// an item that every lane reads, so they are stored as varints in base64: the
+// gap since the last span, then the length times four plus the kind.
+type Spans []Span
+
+// MarshalText implements encoding.TextMarshaler.
+func (s Spans) MarshalText() ([]byte, error) {
+	var packed []byte
+	end := 0
+	for _, span := range s {
+		packed = binary.AppendUvarint(packed, uint64(span.From-end))
+		packed = binary.AppendUvarint(packed, uint64(span.Len())<<2|uint64(span.Kind))
+		end = span.To
+	}
+	return base64.RawStdEncoding.AppendEncode(nil, packed), nil
+}
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *Spans) UnmarshalText(text []byte) error {
+	packed, err := base64.RawStdEncoding.AppendDecode(nil, text)
+	if err != nil {
+		return err
+	}
+	*s = nil
+	for end := 0; len(packed) > 0; {
+		gap, n := binary.Uvarint(packed)
+		sized, m := binary.Uvarint(packed[max(n, 0):])
+		if n <= 0 || m <= 0 {
+			return errors.New("the list of open slices is cut short")
+		}
+		from := end + int(gap)
+		end = from + int(sized>>2)
+		*s = append(*s, Span{From: from, To: end, Kind: SpanKind(sized & 3)})
+		packed = packed[n+m:]
+	}
+	return nil
+}

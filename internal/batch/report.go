@@ -1,0 +1,46 @@
+package batch
+
+import "time"
+
+// Diagnosis answers "why is it not moving?".
+type Diagnosis struct {
+	Status
+	// Phase says in a few words what the batch is doing.
+	Phase      string    `json:"phase"`
+	LastCommit time.Time `json:"last_commit,omitzero"`
+	// Running and BackingOff hold the first few such slices.
+	Running    []OpenSlice `json:"running,omitempty"`
+	BackingOff []OpenSlice `json:"backing_off,omitempty"`
+	// Trouble is an error that the slicer or finalizer is trying to get past.
+	Trouble string `json:"trouble,omitempty"`
+	// Next is what the operator should do, if anything.
+	Next string `json:"next,omitempty"`
+}
+
+// OpenSlice is a slice that has been started and has not settled.
+type OpenSlice struct {
+	Slice   int       `json:"slice"`
+	Attempt int       `json:"attempt"`
+	Lane    int       `json:"lane,omitempty"`
+	Started time.Time `json:"started"`
+	// Until is when the claim expires or the back-off ends.
+	Until     time.Time `json:"until"`
+	LastError string    `json:"last_error,omitempty"`
+}
+
+// AttemptError is the error of one attempt.
+type AttemptError struct {
+	Slice   int       `json:"slice"`
+	Attempt int       `json:"attempt"`
+	Outcome Outcome   `json:"outcome"`
+	At      time.Time `json:"at"`
+	Error   string    `json:"error"`
+}
+
+// ErrorGroup is errors that differ only in their numbers and quoted values.
+type ErrorGroup struct {
+	Count int `json:"count"`
+	// Slices holds the first few slices that had it.
+	Slices []int        `json:"slices"`
+	First  AttemptError `json:"first"`
+}

@@ -1,0 +1,126 @@
+package batch
+
+import (
+	"maps"
+
+	"github.com/shopspring/decimal"
+)
+
+// Cut says where a slice's records are.
+type Cut struct {
+	// Spool names the scratch object that holds them. Empty means the input itself.
+	Spool string `json:"spool,omitempty"`
+	From  int64  `json:"from"`
+	To    int64  `json:"to"`
+	// Line is the line on which the byte From stands.
+	Line int64 `json:"line,omitempty"`
+	// First is the place of the first record in the order of cutting, from 1.
+	First   int64 `json:"first"`
+	Records int   `json:"records"`
+}
+
+// SliceState is where a slice is in its life.
+type SliceState string
+
+// The states of a slice. Done is final; failed and closed last for one round.
+const (
+	SlicePending SliceState = ""
+	SliceRunning SliceState = "running"
+	SliceDone    SliceState = "done"
+	SliceFailed  SliceState = "failed" // out of attempts
+	SliceClosed  SliceState = "closed" // unfinished when the batch stopped
+)
+
+// Slice is consecutive records that one worker handles in order.
+type Slice struct {
+	N     int `json:"n"`
+	Epoch int `json:"epoch"`
+	Cut
+
+	State SliceState `json:"state,omitempty"`
+	Round int        `json:"round,omitempty"`
+	// Claim stays after the commit, so that its writer can recognise it.
+	Claim     Claim `json:"claim,omitzero"`
+	NotBefore Time  `json:"not_before,omitempty"`
+	// Spent counts this round's attempts that count against the limit.
+	Spent int `json:"spent,omitempty"`
+	// Forfeit makes the next attempt reject the records instead of handling them.
+	Forfeit bool `json:"forfeit,omitempty"`
+	// Attempts holds the latest attempts. Older ones move to the slice's history.
+	Attempts []Attempt `json:"attempts,omitempty"`
+	Commit   Commit    `json:"commit,omitzero"`
+}
+
+// Settled reports whether nothing more will happen to the slice in its round.
+func (s *Slice) Settled() bool { return s.State != SlicePending && s.State != SliceRunning }
+
+// Last returns the latest attempt, or the zero Attempt before the first.
+func (s *Slice) Last() Attempt {
+	if len(s.Attempts) == 0 {
+		return Attempt{}
+	}
+	return s.Attempts[len(s.Attempts)-1]
+}
+
+// Commit is what a slice has committed: all its records once it is done, and
+// before that the leading ones that a slow attempt finished.
+type Commit struct {
+	Done     int    `json:"done,omitempty"`
+	Rejected int    `json:"rejected,omitempty"`
+	Totals   Totals `json:"totals,omitempty"`
+	Part     Part   `json:"part,omitzero"`
+}
+
+// Handled is the number of records committed.
+func (c *Commit) Handled() int { return c.Done + c.Rejected }
+
+// Part is the scratch object that one attempt wrote: its output, then its rejects.
+type Part struct {
+	Attempt int   `json:"attempt"`
+	Output  int64 `json:"output,omitempty"`  // bytes
+	Rejects int64 `json:"rejects,omitempty"` // bytes
+	// Header is the length of the header line that CSV output starts with, and
+	// Shape its hash: parts of one shape are joined without being read.
+	Header int64  `json:"header,omitempty"`
+	Shape  string `json:"shape,omitempty"`
+}
+
+// Outcome is how an attempt ended.
+type Outcome string
+
+// The outcomes of an attempt. An attempt that still runs has none.
+const (
+	Committed   Outcome = "committed"
+	Continued   Outcome = "continued" // stopped between groups, to go on later
+	Errored     Outcome = "error"
+	Panicked    Outcome = "panic"
+	TimedOut    Outcome = "timeout"
+	Lost        Outcome = "lost" // its worker died
+	Interrupted Outcome = "interrupted"
+)
+
+// Attempt is one claim of one slice.
+type Attempt struct {
+	N       int     `json:"n"`              // from 1, never reset
+	Lane    int     `json:"lane,omitempty"` // from 1; 0 in shared lanes
+	Started Time    `json:"started"`
+	Ended   Time    `json:"ended,omitempty"`
+	Outcome Outcome `json:"outcome,omitempty"`
+	Error   string  `json:"error,omitempty"`
+}
+
+// Totals are exact sums by name.
+type Totals map[string]decimal.Decimal
+
+// Plus returns the sum of t and more, and changes neither.
+func (t Totals) Plus(more Totals) Totals {
+	if len(more) == 0 {
+		return t
+	}
+	sum := make(Totals, len(more))
+	maps.Copy(sum, t)
+	for name, amount := range more {
+		sum[name] = sum[name].Add(amount)
+	}
+	return sum
+}

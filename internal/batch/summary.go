@@ -1,0 +1,74 @@
+package batch
+
+import (
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/slicelane/slicelane/internal/format"
+)
+
+// Summary is a batch's result so far. It converts to the public slicelane.Summary,
+// whose fields are documented.
+type Summary struct {
+	Batch   string `json:"batch"`
+	Job     string `json:"job"`
+	State   string `json:"state"`
+	Round   int    `json:"round"`
+	Error   string `json:"error,omitempty"`
+	Records struct {
+		Read        int64 `json:"read"`
+		Done        int64 `json:"done"`
+		Rejected    int64 `json:"rejected"`
+		Unprocessed int64 `json:"unprocessed"`
+	} `json:"records"`
+	Slices struct {
+		Total  int `json:"total"`
+		Done   int `json:"done"`
+		Failed int `json:"failed"`
+	} `json:"slices"`
+	Totals   map[string]decimal.Decimal `json:"totals,omitempty"`
+	Key      string                     `json:"key,omitempty"`
+	Params   map[string]string          `json:"params,omitempty"`
+	Input    string                     `json:"input,omitempty"`
+	Output   string                     `json:"output,omitempty"`
+	Rejects  string                     `json:"rejects,omitempty"`
+	Started  time.Time                  `json:"started"`
+	Ended    time.Time                  `json:"ended,omitzero"`
+	Warnings []string                   `json:"warnings,omitempty"`
+}
+
+// Status is a summary with what an operator also wants: the command's JSON, and summary.json.
+type Status struct {
+	Summary
+	Controls Controls       `json:"controls"`
+	Layout   *format.Layout `json:"layout,omitempty"`
+}
+
+// Summary sums the batch up, as of the last survey.
+func (b *Batch) Summary() Summary {
+	s := Summary{
+		Batch: b.ID, Job: b.Job, State: string(b.State), Round: b.Round,
+		Error:  b.Stop.Reason,
+		Totals: b.Ledger.Settled.Totals.Plus(b.Ledger.Unsettled.Totals),
+		Key:    b.Settings.Key, Params: b.Settings.Params,
+		Input: b.Settings.Input, Output: b.Ending.Output.Location, Rejects: b.Ending.Rejects,
+		Started: b.Created.UTC(), Ended: b.Ended.UTC(), Warnings: b.Ending.Warnings,
+	}
+	if b.Decided() {
+		s.Error = b.Ending.Verdict.Reason
+	}
+	s.Records.Read = b.Slicer.Written.Records
+	s.Records.Done = b.Ledger.Done()
+	s.Records.Rejected = b.Ledger.Rejected()
+	s.Records.Unprocessed = s.Records.Read - s.Records.Done - s.Records.Rejected
+	s.Slices.Total = b.Slicer.Written.Slices
+	s.Slices.Done = b.Ledger.Settled.SlicesDone
+	s.Slices.Failed = b.Ledger.Settled.SlicesFailed
+	return s
+}
+
+// Status describes the batch, as of the last survey.
+func (b *Batch) Status() Status {
+	return Status{Summary: b.Summary(), Controls: b.Settings.Controls, Layout: b.Layout}
+}
