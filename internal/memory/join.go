@@ -1,0 +1,91 @@
+package memory
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+// piecesPerSave is small so that even a short join can be interrupted and resumed.
+const piecesPerSave = 3
+
+// draft is a join as far as one piece. It never changes, so two writers that
+// resume from the same place cannot disturb each other.
+type draft struct {
+	before *draft
+	data   []byte
+}
+
+func (d *draft) bytes() []byte {
+	var pieces [][]byte
+	for ; d != nil; d = d.before {
+		pieces = append(pieces, d.data)
+	}
+	slices.Reverse(pieces)
+	return slices.Concat(pieces...)
+}
+
+// Join implements batch.Objects. If another writer's result appears once the
+// last Save has begun, that result stays and the join fails.
+func (o *Objects) Join(ctx context.Context, join batch.Join) (batch.Object, error) {
+	written, next := o.resume(join)
+	unsaved := 0
+	for piece, err := range join.Pieces(next) {
+		if err != nil {
+			return batch.Object{}, err
+		}
+		data := slices.Clone(piece.Data)
+		if piece.Location != "" {
+			if data, err = o.bytes(ctx, batch.Object{Location: piece.Location}, piece.From, piece.To); err != nil {
+				return batch.Object{}, err
+			}
+		}
+		written, next = &draft{written, data}, piece.N+1
+		if unsaved++; unsaved%piecesPerSave == 0 {
+			if _, err := o.save(join, written, next); err != nil {
+				return batch.Object{}, err
+			}
+		}
+	}
+	replaces, err := o.save(join, written, next)
+	if err != nil {
+		return batch.Object{}, err
+	}
+	if err := ctx.Err(); err != nil {
+		return batch.Object{}, err
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.files.values[join.To].Version != replaces {
+		return batch.Object{}, fmt.Errorf("another writer finished %s first", join.To)
+	}
+	delete(o.drafts, join.To)
+	return o.store(join.To, written.bytes()), nil
+}
+
+// resume returns what is written and the next piece. An unknown draft starts over.
+func (o *Objects) resume(join batch.Join) (*draft, int) {
+	o.mu.RLock()
+	defer o.mu.RUnlock()
+	if written, ok := o.drafts[join.To][join.Resume.State]; ok {
+		return written, join.Resume.Next
+	}
+	return nil, 0
+}
+
+// save keeps a draft, and returns the version that the destination had before the caller was told.
+func (o *Objects) save(join batch.Join, written *draft, next int) (version string, err error) {
+	o.mu.Lock()
+	o.saves++
+	state := strconv.Itoa(o.saves)
+	if o.drafts[join.To] == nil {
+		o.drafts[join.To] = map[string]*draft{}
+	}
+	o.drafts[join.To][state] = written
+	version = o.files.values[join.To].Version
+	o.mu.Unlock()
+	return version, join.Save(batch.JoinProgress{Next: next, State: state})
+}
