@@ -1,0 +1,69 @@
+// Package localbackend keeps batches on one machine: the table in SQLite, the
+// objects in files, and who is alive in file locks.
+//
+// Everything survives the death of a process. A power cut can lose the last
+// commits, and can cut a part short, which the join then refuses.
+package localbackend
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+const (
+	tableFile = "state.db"
+	locksDir  = "locks"
+)
+
+// Folder is an open state folder. Any number of processes may have it open at once.
+type Folder struct {
+	Table *Table
+	// Owner names this process until Close.
+	Owner string
+
+	dir     string
+	release func()
+}
+
+// Exists reports whether dir has been used as a state folder.
+func Exists(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, tableFile))
+	return !missing(err)
+}
+
+// Open opens the state folder at the absolute path dir, and makes it if need be.
+func Open(dir string) (*Folder, error) {
+	f := &Folder{dir: dir, Owner: rand.Text()[:10]}
+	// Parts and rejects hold the user's records, so the folder is private.
+	if err := os.MkdirAll(filepath.Join(dir, locksDir), 0o700); err != nil {
+		return nil, fmt.Errorf("make the state folder: %w", writeError(dir, err))
+	}
+	// SQLite does not wait for another process that is switching a new file to WAL.
+	err := f.guard(func() (err error) {
+		f.removeDeadLocks()
+		f.Table, err = OpenTable(filepath.Join(dir, tableFile))
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if f.release, err = f.lock(ownerLock(f.Owner)); err != nil {
+		return nil, errors.Join(err, f.Table.Close())
+	}
+	return f, nil
+}
+
+// Scratch is the location of the folder for spools and parts.
+func (f *Folder) Scratch() string { return Location(f.dir) + "/scratch/" }
+
+// Results is the location of the folder for results that were given no other place.
+func (f *Folder) Results() string { return Location(f.dir) + "/results/" }
+
+// Close closes the table and gives up the name Owner.
+func (f *Folder) Close() error {
+	defer f.release()
+	return f.Table.Close()
+}

@@ -1,0 +1,145 @@
+package localbackend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"syscall"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+// Objects is a batch.Objects on files. A file's version is its size and modification time.
+type Objects struct{}
+
+var _ batch.Objects = Objects{}
+
+// Location spells an absolute path as the ports do. The os package takes it as it is.
+func Location(path string) string { return filepath.ToSlash(path) }
+
+func pinned(location string, info fs.FileInfo) batch.Object {
+	version := strconv.FormatInt(info.Size(), 10) + "@" + strconv.FormatInt(info.ModTime().UnixNano(), 10)
+	return batch.Object{Location: location, Version: version, Size: info.Size()}
+}
+
+// pin judges the result of a stat. An empty version matches any.
+func pin(location, version string, info fs.FileInfo, err error) (batch.Object, error) {
+	if err == nil && info.IsDir() {
+		err = fs.ErrNotExist
+	}
+	switch {
+	case version != "" && missing(err):
+		return batch.Object{}, fmt.Errorf("%w: %s was moved or deleted", batch.ErrChanged, location)
+	case err != nil:
+		return batch.Object{}, readError(location, err)
+	case !info.Mode().IsRegular():
+		return batch.Object{}, irregular(location)
+	}
+	object := pinned(location, info)
+	if version != "" && version != object.Version {
+		return batch.Object{}, fmt.Errorf("%w: %s has another size or modification time", batch.ErrChanged, location)
+	}
+	return object, nil
+}
+
+// Pin implements batch.Objects.
+func (Objects) Pin(ctx context.Context, location, version string) (batch.Object, error) {
+	if err := ctx.Err(); err != nil {
+		return batch.Object{}, err
+	}
+	info, err := os.Stat(location)
+	return pin(location, version, info, err)
+}
+
+// Read implements batch.Objects.
+func (Objects) Read(ctx context.Context, object batch.Object, from, to int64) (io.ReadCloser, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	file, object, err := openRange(object, from, to)
+	if err != nil {
+		return nil, err
+	}
+	return &rangeReader{file, object, from, to}, nil
+}
+
+func openRange(object batch.Object, from, to int64) (*os.File, batch.Object, error) {
+	// Without O_NONBLOCK, opening a pipe would wait for a writer.
+	file, err := os.OpenFile(object.Location, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		_, err = pin(object.Location, object.Version, nil, err)
+		return nil, batch.Object{}, err
+	}
+	info, err := file.Stat()
+	object, err = pin(object.Location, object.Version, info, err)
+	if err == nil && (from < 0 || from > to || to > object.Size) {
+		err = batch.Fatalf("%s has %d bytes, so bytes %d to %d cannot be read: it was cut short, as by a power cut", object.Location, object.Size, from, to)
+	}
+	if err != nil {
+		_ = file.Close()
+		return nil, batch.Object{}, err
+	}
+	return file, object, nil
+}
+
+// rangeReader checks the version after every read, so it hands out no byte of another.
+type rangeReader struct {
+	file   *os.File
+	object batch.Object
+	at, to int64
+}
+
+func (r *rangeReader) Read(p []byte) (int, error) {
+	if r.at == r.to {
+		return 0, io.EOF
+	}
+	n, readErr := r.file.ReadAt(p[:min(int64(len(p)), r.to-r.at)], r.at)
+	info, err := r.file.Stat()
+	if _, err := pin(r.object.Location, r.object.Version, info, err); err != nil {
+		return 0, err
+	}
+	if errors.Is(readErr, io.EOF) {
+		readErr = io.ErrUnexpectedEOF
+	}
+	if readErr != nil {
+		return 0, readError(r.object.Location, readErr)
+	}
+	r.at += int64(n)
+	return n, nil
+}
+
+func (r *rangeReader) Close() error { return r.file.Close() }
+
+// Put implements batch.Objects. It does not sync: that would cost several times
+// as much as the write (see BenchmarkPut), and matters only in a power cut.
+func (Objects) Put(ctx context.Context, location string, data []byte) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	d, err := newDraft(location)
+	if err != nil {
+		return writeError(location, err)
+	}
+	defer d.discard()
+	if _, err := d.Write(data); err != nil {
+		return writeError(location, err)
+	}
+	return writeError(location, d.publish())
+}
+
+// Remove implements batch.Objects.
+func (Objects) Remove(ctx context.Context, folder string) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	// RemoveAll ignores the final slash, and would take a file of the same name.
+	if info, err := os.Stat(folder); missing(err) || err == nil && !info.IsDir() {
+		return nil
+	}
+	return writeError(folder, os.RemoveAll(folder))
+}
