@@ -1,24 +1,89 @@
 // Package format turns files into records, records into a job's values, and
 // results back into files. It knows nothing of batches or storage.
+//
+// Reading has three steps. [Detect] makes a [Layout] from the head of a file.
+// A [Scanner] finds where records begin and end, and [Split] does the same for
+// a slice in memory; a fault that hides the boundaries is a [DataError].
+// A [Decoder] then reads one record, and its error concerns that record alone.
 package format
 
-// Options overrides what would otherwise be detected. The zero value detects everything.
-type Options struct {
-	Format    string   `json:"format,omitempty"`
-	Delimiter string   `json:"delimiter,omitempty"`
-	Encoding  string   `json:"encoding,omitempty"`
-	SkipLines *int     `json:"skip_lines,omitempty"`
-	Columns   []string `json:"columns,omitempty"`
-	// Dates is the order of an ambiguous date's fields: dmy or mdy.
-	Dates string `json:"dates,omitempty"`
-	// Decimal is the decimal mark: point or comma.
-	Decimal string `json:"decimal,omitempty"`
+import (
+	"cmp"
+	"fmt"
+)
+
+// The formats of a Layout.
+const (
+	CSV       = "csv" // with any delimiter
+	JSONLines = "jsonl"
+	JSONArray = "json"
+	Lines     = "lines"
+	// Parquet is read elsewhere. Its records, like those of a nil Layout, are JSON texts.
+	Parquet = "parquet"
+)
+
+// Limits on input.
+const (
+	MaxRecord  = 32 << 20 // bytes, without the line ending
+	MaxColumns = 16384
+	MaxNesting = 1000 // levels of JSON arrays and objects
+)
+
+// Layout is all that is needed to read any record of one file. It is stored as
+// JSON, and must not be changed once records refer to it.
+type Layout struct {
+	Format string `json:"format"`
+	// Compression and Encoding are only shown; the caller undoes both and fills them in.
+	Compression string `json:"compression,omitempty"`
+	Encoding    string `json:"encoding,omitempty"`
+
+	Delimiter string `json:"delimiter,omitempty"`
+	// CR says that lines end in a carriage return alone, not in LF or CRLF.
+	CR bool `json:"cr_line_endings,omitempty"`
+	// SkipLines counts the lines above the header, or above the first record if there is none.
+	SkipLines int `json:"skip_lines,omitempty"`
+	// Columns are the names of a record's fields, none empty and no two the same.
+	Columns []string `json:"columns,omitempty"`
+	// Header is how the file spells Columns, if that is different.
+	Header []string `json:"header,omitempty"`
+	// Spare names the unnamed columns that end the header and seem to be empty.
+	// A row has one only if it has a value there.
+	Spare []string `json:"spare_columns,omitempty"`
+	// Trailing counts the empty fields that most rows have after Columns.
+	Trailing int `json:"trailing_delimiters,omitempty"`
+	// DecimalCommas says that numbers such as 1,50 were seen, so 1.500 is in doubt.
+	DecimalCommas bool `json:"decimal_commas,omitempty"`
+	// RejectColumns come before Columns in a resubmitted rejects file, and are dropped.
+	RejectColumns []string `json:"reject_columns,omitempty"`
+
+	// Start is the first record boundary: past any byte order mark, titles and header.
+	Start Position `json:"start,omitzero"`
 }
 
-// Layout is all that is needed to read any record of one file. It is stored as JSON.
-type Layout struct {
-	Format  string   `json:"format"`
-	Columns []string `json:"columns,omitempty"`
+// tabular reports whether records are cells under Columns, rather than JSON.
+func (l *Layout) tabular() bool { return l != nil && (l.Format == CSV || l.Format == Lines) }
+
+func (l *Layout) delimiter() byte { return cmp.Or(l.Delimiter, ",")[0] }
+
+func (l *Layout) newline() byte {
+	if l.CR {
+		return '\r'
+	}
+	return '\n'
+}
+
+// column names field i of a row.
+func (l *Layout) column(i int) string {
+	if i < len(l.Columns) {
+		return l.Columns[i]
+	}
+	return l.Spare[i-len(l.Columns)]
+}
+
+// Position is a place in a file's UTF-8 text.
+type Position struct {
+	Offset int64 `json:"offset"` // bytes from the start, counting any byte order mark
+	Line   int64 `json:"line"`   // from 1
 }
 
 // Record is one record, not yet decoded.
@@ -30,11 +95,24 @@ type Record struct {
 	Layout *Layout
 }
 
-// Reject is a record that was set aside: one line of a JSON Lines rejects file.
-type Reject struct {
-	File   string `json:"file,omitempty"`
-	Line   int64  `json:"line"`
-	Record int64  `json:"record"`
-	Raw    string `json:"raw"`
-	Error  string `json:"error"`
+// DataError is a fault in a file that stops it from being cut into records.
+// Reading it again cannot help.
+type DataError struct {
+	Line   int64 // 0 if it concerns the whole file
+	Reason string
+}
+
+func (e *DataError) Error() string {
+	if e.Line == 0 {
+		return e.Reason
+	}
+	return fmt.Sprintf("line %d: %s", e.Line, e.Reason)
+}
+
+func badData(line int64, format string, args ...any) error {
+	return &DataError{Line: line, Reason: fmt.Sprintf(format, args...)}
+}
+
+func notUTF8(line int64) error {
+	return badData(line, "the text is not valid UTF-8; name its encoding, such as --encoding windows-1252")
 }

@@ -1,0 +1,139 @@
+package format
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// fields splits a record of a tabular layout, and drops what a rejects file added.
+// If that file holds the record as JSON, it returns that instead.
+func (s *splitter) fields(raw []byte, l *Layout) (cells [][]byte, json []byte) {
+	if l.Format == Lines {
+		s.cells, s.misquoted = append(s.cells[:0], raw), 0
+		return s.cells, nil
+	}
+	cells = s.split(raw, l.delimiter())
+	if len(l.RejectColumns) == 0 {
+		return cells, nil
+	}
+	for i := range cells {
+		cells[i] = unguard(cells[i])
+	}
+	if i := slices.Index(l.RejectColumns, jsonColumn); i >= 0 && i < len(cells) && len(cells[i]) > 0 {
+		return nil, cells[i]
+	}
+	return cells[min(len(l.RejectColumns), len(cells)):], nil
+}
+
+// open returns a record either as JSON, not yet checked, or as one cell for
+// each of its columns, up to the last spare one that has a value.
+func (s *splitter) open(raw []byte, l *Layout) (cells [][]byte, json []byte, err error) {
+	if !l.tabular() {
+		return nil, nonNil(raw), nil
+	}
+	if cells, json = s.fields(raw, l); json != nil {
+		return nil, json, nil
+	}
+	if s.misquoted > 0 {
+		return nil, nil, fmt.Errorf(`field %d has a single quote inside its quotes; write it as ""`, s.misquoted)
+	}
+	want, got := len(l.Columns), len(cells)
+	if got == want && l.Trailing == 0 {
+		return cells, nil, nil
+	}
+	cells = trimEmpty(cells, want)
+	// Where rows end in a delimiter, an empty last field is that and not a value.
+	short := got < want || got == want && want > 0 && len(cells[want-1]) == 0
+	switch {
+	case short:
+		return nil, nil, fmt.Errorf("too few fields: found %d, expected %d", got, want+l.Trailing)
+	case got > maxFields:
+		return nil, nil, fmt.Errorf("too many fields: the limit is %d columns", MaxColumns)
+	case got > want+max(l.Trailing, len(l.Spare)) || len(cells) > want+len(l.Spare):
+		return nil, nil, fmt.Errorf("too many fields: found %d, expected %d; quote a value that holds %q", got, want, l.Delimiter)
+	}
+	return cells, nil, nil
+}
+
+func nonNil(raw []byte) []byte {
+	if raw == nil {
+		return []byte{}
+	}
+	return raw
+}
+
+// trimEmpty drops empty cells from the end, but keeps the first keep.
+func trimEmpty(cells [][]byte, keep int) [][]byte {
+	for len(cells) > keep && len(bytes.TrimSpace(cells[len(cells)-1])) == 0 {
+		cells = cells[:len(cells)-1]
+	}
+	return cells
+}
+
+// sameName reports whether two column names differ only in case and surrounding space.
+func sameName(a, b string) bool {
+	return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b))
+}
+
+// find returns the index of the column with this name, or -1. An exact
+// spelling wins over others; between equals it does not choose.
+func (l *Layout) find(name string) (int, error) {
+	var exact, similar []int
+	for i, column := range l.Columns {
+		spelled := column
+		if i < len(l.Header) {
+			spelled = strings.TrimSpace(l.Header[i])
+		}
+		if column == name || spelled == name {
+			exact = append(exact, i)
+		} else if sameName(column, name) || sameName(spelled, name) {
+			similar = append(similar, i)
+		}
+	}
+	if exact == nil {
+		exact = similar
+	}
+	switch len(exact) {
+	case 0:
+		return -1, nil
+	case 1:
+		return exact[0], nil
+	}
+	return -1, fmt.Errorf("columns %d and %d are both named %q; rename one of them", exact[0]+1, exact[1]+1, name)
+}
+
+// missing is the error for required columns that the layout lacks.
+func (l *Layout) missing(names ...string) error {
+	what := "column " + quoteAll(names) + " is"
+	if len(names) > 1 {
+		what = "columns " + quoteAll(names) + " are"
+	}
+	hint := "if that is not the header, give --skip-lines, --delimiter or --columns"
+	if l.Format == Lines {
+		hint = "the file was read as plain lines; for a table, give --format csv"
+	}
+	return fmt.Errorf("%s missing; the columns found are %s (%s)", what, quoteAll(l.Columns), hint)
+}
+
+func quoteAll(names []string) string {
+	const most = 100
+	var quoted []string
+	for _, name := range names[:min(len(names), most)] {
+		quoted = append(quoted, excerpt(name))
+	}
+	if len(names) > most {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// excerpt quotes the start of a value for a message.
+func excerpt[T string | []byte](text T) string {
+	const most = 60
+	if len(text) > most {
+		return fmt.Sprintf("%q", strings.ToValidUTF8(string(text[:most]), "")+"…")
+	}
+	return fmt.Sprintf("%q", text)
+}

@@ -1,0 +1,183 @@
+package format
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+)
+
+// Decoder reads records into values of type T. It is for one goroutine.
+//
+// A struct's fields are matched to columns or JSON keys by their json tag or
+// name, whatever the letter case. A field is required unless it is a pointer or
+// is tagged omitempty or omitzero. A string, number or other single value takes
+// a record of one column. Any other type takes the record as JSON.
+type Decoder[T any] struct {
+	value  *T // scratch, so that no record's value moves to the heap
+	target reflect.Value
+	shape  *shape
+	parser parser
+	writer rowWriter
+
+	layout  *Layout // the one that columns is for
+	columns []int   // each field's column, or -1
+	values  [][]byte
+	ranks   []int
+}
+
+// NewDecoder returns a Decoder, or an error if o is wrong or no record can fill a T.
+func NewDecoder[T any](o Options) (*Decoder[T], error) {
+	if err := o.Validate(); err != nil {
+		return nil, err
+	}
+	shape, err := shapeOf(reflect.TypeFor[T]())
+	if err != nil {
+		return nil, err
+	}
+	d := &Decoder[T]{
+		value: new(T), shape: shape,
+		parser: parser{dates: strings.ToLower(o.Dates), mark: decimalMarks[strings.ToLower(o.Decimal)]},
+		values: make([][]byte, len(shape.fields)), ranks: make([]int, len(shape.fields)),
+	}
+	d.target = reflect.ValueOf(d.value).Elem()
+	return d, nil
+}
+
+// Check reports a table that lacks a required column, and lists the columns
+// found. A layout with no columns passes: its records are checked one by one.
+func (d *Decoder[T]) Check(l *Layout) error {
+	if l == nil || len(l.Columns) == 0 {
+		return nil
+	}
+	if d.shape.single != nil && l.tabular() && len(l.Columns) > 1 {
+		return fmt.Errorf("the job takes one value a record, and the columns found are %s; for whole lines, give --format lines", quoteAll(l.Columns))
+	}
+	columns := make([]int, len(d.shape.fields))
+	var missing []string
+	for i, f := range d.shape.fields {
+		column, err := l.find(f.name)
+		if column < 0 && err == nil && f.alias != "" {
+			column, err = l.find(f.alias)
+		}
+		if err != nil {
+			return err
+		}
+		if columns[i] = column; column < 0 && f.required {
+			missing = append(missing, f.name)
+		}
+	}
+	if missing != nil {
+		return l.missing(missing...)
+	}
+	d.layout, d.columns = l, columns
+	return nil
+}
+
+// Decode reads one record. An error is the reason to reject it.
+// A Row shares the record's memory; any other value does not.
+func (d *Decoder[T]) Decode(r Record) (T, error) {
+	var zero T
+	*d.value = zero
+	if err := d.decode(r); err != nil {
+		return zero, err
+	}
+	return *d.value, nil
+}
+
+func (d *Decoder[T]) decode(r Record) error {
+	cells, text, err := d.writer.open(r.Raw, r.Layout)
+	if err == nil && text != nil {
+		err = checkJSON(text)
+	}
+	if err != nil {
+		return err
+	}
+	switch v := any(d.value).(type) {
+	case *Row:
+		switch {
+		case text == nil:
+			*v = Row{text: r.Raw, layout: r.Layout}
+		case r.Layout.tabular():
+			*v = Row{text: bytes.Clone(text)} // it may lie in the splitter's memory
+		default:
+			*v = Row{text: text}
+		}
+		return nil
+	case *json.RawMessage:
+		if text == nil {
+			*v = d.writer.appendObject(make([]byte, 0, 2*len(r.Raw)+16), cells, r.Layout)
+		} else {
+			*v = appendCompact(make([]byte, 0, len(text)), text)
+		}
+		return nil
+	}
+	d.parser.pointInDoubt = r.Layout.tabular() && (r.Layout.Delimiter == ";" || r.Layout.DecimalCommas)
+	switch {
+	case text != nil:
+		return d.fromJSON(text)
+	case d.shape.fields == nil && d.shape.single == nil:
+		return unmarshal(d.writer.appendObject(nil, cells, r.Layout), d.value)
+	}
+	return d.fromCells(cells, r.Layout)
+}
+
+func (d *Decoder[T]) fromCells(cells [][]byte, l *Layout) error {
+	if d.layout != l {
+		if err := d.Check(l); err != nil {
+			return err
+		}
+	}
+	if len(l.Columns) == 0 {
+		return errors.New("the record is empty")
+	}
+	if d.shape.single != nil {
+		return d.shape.single.setCell(&d.parser, d.target, cells[0])
+	}
+	for i, column := range d.columns {
+		if column < 0 {
+			continue
+		}
+		f := &d.shape.fields[i]
+		if err := f.setCell(&d.parser, f.in(d.target), cells[column]); err != nil {
+			return fmt.Errorf("%s: %w", l.Columns[column], err)
+		}
+	}
+	return nil
+}
+
+func (d *Decoder[T]) fromJSON(text []byte) error {
+	switch {
+	case d.shape.single != nil:
+		return d.shape.single.setJSON(&d.parser, d.target, bytes.TrimSpace(text))
+	case d.shape.fields == nil:
+		return unmarshal(text, d.value)
+	case !isObject(text):
+		return errors.New("the record is not a JSON object")
+	}
+	clear(d.ranks)
+	for name, value := range members(text) {
+		i, rank := d.shape.match(name)
+		if rank > d.ranks[i] {
+			d.values[i], d.ranks[i] = value, rank
+		} else if rank > 0 && rank == d.ranks[i] {
+			d.values[i] = nil
+		}
+	}
+	for i := range d.shape.fields {
+		switch f := &d.shape.fields[i]; {
+		case d.ranks[i] == 0 && f.required:
+			return fmt.Errorf("%s: the key is missing", f.name)
+		case d.ranks[i] == 0:
+		case d.values[i] == nil:
+			return fmt.Errorf("%s: the key appears twice", f.name)
+		default:
+			if err := f.setJSON(&d.parser, f.in(d.target), d.values[i]); err != nil {
+				return fmt.Errorf("%s: %w", f.name, err)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,182 @@
+package format
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"unicode/utf8"
+)
+
+// HeadSize is how much of a file Detect needs.
+const HeadSize = 1 << 20
+
+const byteOrderMark = "\xef\xbb\xbf"
+
+// Detect works out a file's layout from its name, valid options and head: the
+// first HeadSize bytes of its text, decompressed and in UTF-8. A shorter head is
+// taken to be the whole file. The error is a *DataError, unless it is an option
+// that does not suit the format. A Parquet file gets only its Format.
+func Detect(head []byte, name string, o Options) (*Layout, error) {
+	format := Implied(name, o)
+	if format == Parquet || format == "" && bytes.HasPrefix(head, []byte("PAR1\x15")) {
+		return &Layout{Format: Parquet}, o.suit(Parquet)
+	}
+	if err := CheckText(head); err != nil {
+		return nil, err
+	}
+	h := &fileHead{text: head[:min(len(head), HeadSize)], whole: len(head) < HeadSize, at: Position{Line: 1}}
+	for bytes.HasPrefix(h.rest(), []byte(byteOrderMark)) {
+		h.at.Offset += int64(len(byteOrderMark))
+	}
+	h.cr = endsInCR(h.rest())
+	if o.SkipLines != nil {
+		for range *o.SkipLines {
+			if len(h.rest()) == 0 {
+				break
+			}
+			h.skipLine()
+		}
+		if len(h.rest()) == 0 && !h.whole {
+			return nil, badData(0, "--skip-lines %d goes past the first MiB of the file, which is the limit", *o.SkipLines)
+		}
+	}
+	if o.Format == "" {
+		format = h.refine(format, extension(name), o)
+	}
+	if format == "" {
+		return nil, badData(0, "neither the file's name nor its contents tell its format; give --format csv, tsv, jsonl, json or lines")
+	}
+	if err := o.suit(format); err != nil {
+		return nil, err
+	}
+	l := &Layout{Format: format, CR: h.cr, SkipLines: int(h.at.Line - 1), Start: h.at}
+	var err error
+	switch format {
+	case CSV:
+		err = h.detectTable(l, extension(name), o)
+	case Lines:
+		if l.Columns = []string{"line"}; len(o.Columns) > 0 {
+			l.Columns = o.Columns
+		}
+	default:
+		err = h.detectJSON(l, o.Format != "")
+	}
+	if err == nil {
+		err = h.checkAbove(l.Start)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+// fileHead is the start of a file, and how far detection has got in it.
+type fileHead struct {
+	text  []byte
+	whole bool // the file ends with text
+	cr    bool
+	at    Position
+}
+
+func (h *fileHead) rest() []byte { return h.text[h.at.Offset:] }
+
+func (h *fileHead) newline() byte { return (&Layout{CR: h.cr}).newline() }
+
+func (h *fileHead) skipLine() {
+	h.at.Offset = int64(min(indexFrom(h.text, int(h.at.Offset), h.newline())+1, len(h.text)))
+	h.at.Line++
+}
+
+// lineAt returns the line on which an offset stands.
+func (h *fileHead) lineAt(offset int) int64 {
+	return 1 + int64(bytes.Count(h.text[:offset], []byte{h.newline()}))
+}
+
+// checkAbove checks the text that no scanner will see.
+func (h *fileHead) checkAbove(start Position) error {
+	if above := h.text[:start.Offset]; !utf8.Valid(above) {
+		return notUTF8(h.lineAt(validPrefix(above)))
+	}
+	return nil
+}
+
+// endsInCR reports whether the first line ending outside quotes is a lone CR.
+// The delimiter is not known yet, so a quote may open after any likely one.
+func endsInCR(text []byte) bool {
+	if bytes.IndexByte(text, '\n') < 0 {
+		return bytes.IndexByte(bytes.TrimRight(text, "\r"), '\r') >= 0
+	}
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '"':
+			if i == 0 || strings.IndexByte(likelyDelimiters, text[i-1]) >= 0 {
+				closing, _ := closingQuote(text, i)
+				i = max(i, closing)
+			}
+		case '\n':
+			return false
+		case '\r':
+			return !bytes.HasPrefix(bytes.TrimLeft(text[i:], "\r"), []byte("\n"))
+		}
+	}
+	return false
+}
+
+// refine settles the format where the name leaves it open.
+func (h *fileHead) refine(format, extension string, o Options) string {
+	if format != "" && extension != "txt" {
+		return format
+	}
+	text := bytes.TrimSpace(h.rest())
+	switch {
+	case o.Delimiter != "" || len(o.Columns) > 1:
+		return CSV
+	case format == Lines:
+		// Spreadsheets save tab-separated tables as .txt.
+		if t := h.sample('\t', o); len(t.rows) > 1 && t.misfits() == 0 && t.columns() > 1 && t.rows[t.header].named() {
+			return CSV
+		}
+		return Lines
+	case len(text) == 0 || text[0] == '{':
+		return JSONLines
+	case text[0] == '[':
+		return JSONArray
+	case len(o.Columns) == 1 || h.bestSample("", o).columns() > 1:
+		return CSV
+	}
+	return ""
+}
+
+// detectJSON tells an array from JSON Lines, since each is often named as the
+// other. With declared, the format is checked but not changed.
+func (h *fileHead) detectJSON(l *Layout, declared bool) error {
+	first := skipSpace(h.text, int(h.at.Offset))
+	line, rest, _ := bytes.Cut(h.text[first:], []byte{h.newline()})
+	line, rest = bytes.TrimSpace(line), bytes.TrimSpace(rest)
+	if len(line) == 0 {
+		if h.whole {
+			l.Format = JSONLines
+			return nil
+		}
+		return badData(0, "the first MiB of the file is blank")
+	}
+	if line[0] == '[' {
+		array := l.Format == JSONArray
+		if !declared {
+			oneLine := json.Valid(line)
+			array = array && (!oneLine || len(rest) == 0) || len(rest) > 0 && !oneLine && (len(line) == 1 || line[len(line)-1] == ',')
+		}
+		if l.Format = JSONLines; array {
+			l.Format, l.Start = JSONArray, Position{Offset: int64(first) + 1, Line: h.lineAt(first)}
+		}
+		return nil
+	}
+	if string(line) == "{" && bytes.HasPrefix(rest, []byte(`"`)) {
+		return badData(h.lineAt(first), "a JSON object is spread over several lines; records must be one a line, or in one array (jq -c can rewrite the file)")
+	}
+	if l.Format == JSONArray && line[0] != '{' {
+		return badData(h.lineAt(first), "the file does not begin with a JSON array or object; if it is not JSON, give --format")
+	}
+	l.Format = JSONLines
+	return nil
+}

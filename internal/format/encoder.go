@@ -1,0 +1,178 @@
+package format
+
+import (
+	"cmp"
+	"encoding"
+	"encoding/json"
+	"math"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/shopspring/decimal"
+)
+
+// Encoder writes values of type T as JSON Lines: what encoding/json would write,
+// without HTML escaping. It is for one goroutine.
+type Encoder[T any] struct {
+	value  *T // scratch, so that no value moves to the heap
+	source reflect.Value
+	flat   []flatField // nil unless T is a flat struct, or a pointer to one
+	writer rowWriter
+}
+
+// NewEncoder returns an Encoder.
+func NewEncoder[T any]() *Encoder[T] {
+	value := new(T)
+	return &Encoder[T]{value: value, source: reflect.ValueOf(value).Elem(), flat: flatFieldsOf(reflect.TypeFor[T]())}
+}
+
+// Append appends v and a newline to dst. With an error, it returns dst as it was.
+func (e *Encoder[T]) Append(dst []byte, v T) ([]byte, error) {
+	*e.value = v
+	line, ok := dst, false
+	switch value := any(e.value).(type) {
+	case *Row:
+		line, ok = value.appendJSON(dst, &e.writer), value.err == nil
+	case *json.RawMessage:
+		if ok = checkJSON(*value) == nil; ok {
+			line = appendCompact(dst, *value)
+		}
+	default:
+		if source := reflect.Indirect(e.source); e.flat != nil && source.IsValid() {
+			line, ok = appendFlat(dst, source, e.flat)
+		}
+	}
+	if !ok {
+		var err error
+		if line, err = appendJSON(dst, e.value); err != nil {
+			return dst, err
+		}
+	}
+	return append(line, '\n'), nil
+}
+
+// flatField is a field of a struct that has only strings, numbers, booleans,
+// times and decimals, or pointers to them.
+type flatField struct {
+	index    int
+	name     []byte // as `,"name":`
+	omitZero bool
+	write    writeFunc
+}
+
+// A writeFunc returns false to leave an unusual value to encoding/json.
+type writeFunc func(dst []byte, v reflect.Value) ([]byte, bool)
+
+func appendFlat(dst []byte, v reflect.Value, fields []flatField) ([]byte, bool) {
+	start := len(dst)
+	for i := range fields {
+		f := &fields[i]
+		value := v.Field(f.index)
+		if f.omitZero && value.IsZero() {
+			continue
+		}
+		dst = append(dst, f.name...)
+		ok := true
+		if value = reflect.Indirect(value); !value.IsValid() {
+			dst = append(dst, "null"...)
+		} else if dst, ok = f.write(dst, value); !ok {
+			return nil, false
+		}
+	}
+	if len(dst) == start {
+		return append(dst, "{}"...), true
+	}
+	dst[start] = '{'
+	return append(dst, '}'), true
+}
+
+var (
+	flatTypes sync.Map // reflect.Type to []flatField
+	plainTag  = regexp.MustCompile(`^[\w .-]*$`)
+)
+
+func flatFieldsOf(t reflect.Type) []flatField {
+	known, ok := flatTypes.Load(t)
+	if !ok {
+		known, _ = flatTypes.LoadOrStore(t, findFlatFields(t))
+	}
+	return known.([]flatField)
+}
+
+func findFlatFields(t reflect.Type) (fields []flatField) {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.Kind() != reflect.Struct || marshalsItself(t) {
+		return nil
+	}
+	names := map[string]bool{}
+	for i := range t.NumField() {
+		sf := t.Field(i)
+		if !sf.Anonymous && (!sf.IsExported() || sf.Tag.Get("json") == "-") {
+			continue
+		}
+		tag, options := jsonTag(sf)
+		name, base := cmp.Or(tag, sf.Name), sf.Type
+		if base.Kind() == reflect.Pointer {
+			base = base.Elem()
+		}
+		write, omitZero := writerOf(base), slices.Contains(options, "omitzero")
+		_, ownZero := reflect.PointerTo(base).MethodByName("IsZero")
+		if write == nil || sf.Anonymous || names[name] || !plainTag.MatchString(tag) || slices.Contains(options, "string") || omitZero && ownZero {
+			return nil
+		}
+		names[name] = true
+		fields = append(fields, flatField{
+			index: i, name: append(appendString([]byte{','}, name), ':'), write: write,
+			omitZero: omitZero || slices.Contains(options, "omitempty") && sf.Type.Kind() != reflect.Struct,
+		})
+	}
+	return fields
+}
+
+func marshalsItself(t reflect.Type) bool {
+	return implements(t, reflect.TypeFor[json.Marshaler]()) || implements(t, reflect.TypeFor[encoding.TextMarshaler]())
+}
+
+func writerOf(t reflect.Type) writeFunc {
+	switch kind := t.Kind(); {
+	case t == timeType:
+		return writeTime
+	case t == decimalType:
+		return writeDecimal
+	case t == numberType || marshalsItself(t):
+		return nil
+	case kind == reflect.String:
+		return func(dst []byte, v reflect.Value) ([]byte, bool) { return appendString(dst, v.String()), true }
+	case kind == reflect.Bool:
+		return func(dst []byte, v reflect.Value) ([]byte, bool) { return strconv.AppendBool(dst, v.Bool()), true }
+	case kind >= reflect.Int && kind <= reflect.Int64:
+		return func(dst []byte, v reflect.Value) ([]byte, bool) { return strconv.AppendInt(dst, v.Int(), 10), true }
+	case kind >= reflect.Uint && kind <= reflect.Uint64:
+		return func(dst []byte, v reflect.Value) ([]byte, bool) { return strconv.AppendUint(dst, v.Uint(), 10), true }
+	case kind == reflect.Float32 || kind == reflect.Float64:
+		return writeFloat
+	}
+	return nil
+}
+
+func writeFloat(dst []byte, v reflect.Value) ([]byte, bool) {
+	size := math.Abs(v.Float())
+	// Further out, encoding/json turns to exponents.
+	return strconv.AppendFloat(dst, v.Float(), 'f', -1, v.Type().Bits()), size == 0 || size > 1e-5 && size < 1e20
+}
+
+func writeTime(dst []byte, v reflect.Value) ([]byte, bool) {
+	dst, err := v.Addr().Interface().(*time.Time).AppendText(append(dst, '"'))
+	return append(dst, '"'), err == nil
+}
+
+func writeDecimal(dst []byte, v reflect.Value) ([]byte, bool) {
+	text := v.Addr().Interface().(*decimal.Decimal).String()
+	return appendString(dst, text), !decimal.MarshalJSONWithoutQuotes
+}

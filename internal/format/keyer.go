@@ -1,0 +1,76 @@
+package format
+
+import (
+	"bytes"
+	"fmt"
+)
+
+// Keyer reads the column that records are grouped by. It is for one goroutine.
+type Keyer struct {
+	column   string
+	splitter splitter
+	layout   *Layout // the one that index is for
+	index    int
+}
+
+// NewKeyer returns a Keyer for a column, or for a top-level key of JSON records.
+// Letter case and surrounding spaces in the name do not matter.
+func NewKeyer(column string) *Keyer { return &Keyer{column: column} }
+
+// Check reports a table that lacks the column, and lists those it has.
+func (k *Keyer) Check(l *Layout) error {
+	if l == nil || len(l.Columns) == 0 {
+		return nil
+	}
+	index, err := l.find(k.column)
+	if err != nil {
+		return err
+	}
+	if index < 0 {
+		return l.missing(k.column)
+	}
+	k.layout, k.index = l, index
+	return nil
+}
+
+// Key returns the record's value without surrounding space, valid until the next
+// call. A row of the wrong length still has a key if it reaches the column, so
+// that it stays with its group. An error concerns this record alone.
+func (k *Keyer) Key(r Record) ([]byte, error) {
+	text := r.Raw
+	if r.Layout.tabular() {
+		var cells [][]byte
+		if cells, text = k.splitter.fields(r.Raw, r.Layout); text == nil {
+			return k.cell(cells, r.Layout)
+		}
+	}
+	if err := checkJSON(text); err != nil {
+		return nil, err
+	}
+	var found []byte
+	for name, value := range members(text) {
+		if string(name) == k.column {
+			found = value
+			break
+		}
+		if found == nil && sameName(string(name), k.column) {
+			found = value
+		}
+	}
+	if found == nil {
+		return nil, fmt.Errorf("the record has no %q to group by", k.column)
+	}
+	return bytes.TrimSpace(textOf(found)), nil
+}
+
+func (k *Keyer) cell(cells [][]byte, l *Layout) ([]byte, error) {
+	if k.layout != l {
+		if err := k.Check(l); err != nil {
+			return nil, err
+		}
+	}
+	if k.layout != l || k.index >= len(cells) {
+		return nil, fmt.Errorf("too few fields: the row ends before %q", k.column)
+	}
+	return bytes.TrimSpace(cells[k.index]), nil
+}

@@ -1,0 +1,207 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/shopspring/decimal"
+)
+
+// maxDigits bounds a number's length and its exponent, since 1e999999999 would
+// take gigabytes to add to 1.
+const maxDigits = 1000
+
+var decimalMarks = map[string]byte{"point": '.', "comma": ','}
+
+var (
+	errNotNumber = errors.New("is not a number")
+	errAmbiguous = errors.New("is ambiguous: its separator may mark decimals or thousands; give --decimal point or --decimal comma")
+	errTooLong   = fmt.Errorf("is past the limit of %d digits", maxDigits)
+)
+
+// number returns text as a JSON number. With whole, the number should be an
+// integer, which makes 1.000 as doubtful as 1,000.
+func (p *parser) number(text []byte, whole bool) ([]byte, error) {
+	if len(text) > maxDigits {
+		return nil, errTooLong
+	}
+	if skipNumber(text, 0) == len(text) {
+		pointIsDecimal := p.literal || p.mark == '.' || p.mark == 0 && !p.pointInDoubt && !whole
+		if point := bytes.IndexByte(text, '.'); pointIsDecimal || point < 0 || p.mark == 0 && len(text)-point != 4 {
+			return text, nil
+		}
+	}
+	return p.respell(string(text), whole)
+}
+
+var (
+	// spelledNumber is a sign, digits with separators, an exponent and a closing sign.
+	spelledNumber = regexp.MustCompile(`^([-+(]?) ?(?:[$€£¥₹] ?)?([-+]?)([\d.,][\d.,' ]*?)([eE][-+]?\d+)? ?(?:[$€£¥₹] ?)?([-)]?)$`)
+	lookalikes    = strings.NewReplacer("\u2212", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u2019", "'")
+)
+
+// respell is the plain path of number.
+func (p *parser) respell(text string, whole bool) ([]byte, error) {
+	match := spelledNumber.FindStringSubmatch(lookalikes.Replace(text))
+	if match == nil || !strings.ContainsAny(match[3], "0123456789") {
+		return nil, errNotNumber
+	}
+	p.digits = p.digits[:0]
+	switch match[1] + match[2] + match[5] {
+	case "", "+":
+	case "-", "()":
+		p.digits = append(p.digits, '-')
+	default:
+		return nil, errNotNumber
+	}
+	body, exponent := match[3], match[4]
+	mark, err := p.markOf(body, whole, exponent != "")
+	if err != nil {
+		return nil, err
+	}
+	integer, fraction, _ := strings.Cut(body, string(mark))
+	integer, ok := ungroup(integer)
+	if !ok || !allDigits(fraction) {
+		if p.mark != 0 {
+			return nil, fmt.Errorf("is not a number with %q as its decimal mark; see --decimal", p.mark)
+		}
+		return nil, errNotNumber
+	}
+	if integer = strings.TrimLeft(integer, "0"); integer == "" {
+		integer = "0"
+	}
+	if p.digits = append(p.digits, integer...); fraction != "" {
+		p.digits = append(append(p.digits, '.'), fraction...)
+	}
+	p.digits = append(p.digits, exponent...)
+	return p.digits, nil
+}
+
+// markOf returns the decimal mark that is declared, or that body can only have.
+func (p *parser) markOf(body string, whole, exponent bool) (byte, error) {
+	last := strings.LastIndexAny(body, ".,")
+	switch {
+	case p.mark != 0:
+		return p.mark, nil
+	case last < 0:
+		return '.', nil
+	}
+	mark := body[last]
+	if strings.IndexByte(body, mark) < last {
+		return '.' + ',' - mark, nil // it repeats, so it marks thousands
+	}
+	couldGroup := len(body)-last == 4 && last >= 1 && last <= 3 && body[0] != '0' && allDigits(body[:last]) && !exponent
+	if couldGroup && (mark == ',' || whole || p.pointInDoubt) {
+		return 0, errAmbiguous
+	}
+	return mark, nil
+}
+
+// ungroup removes one kind of separator from between thousands, or between the
+// lakhs and crores of India.
+func ungroup(integer string) (string, bool) {
+	first := strings.IndexAny(integer, ".,' ")
+	if first < 0 {
+		return integer, true
+	}
+	groups := strings.Split(integer, integer[first:first+1])
+	if first == 0 || first > 3 || integer[0] == '0' || len(groups[len(groups)-1]) != 3 {
+		return "", false
+	}
+	for _, group := range groups[1 : len(groups)-1] {
+		if len(group) != len(groups[1]) || len(group) != 3 && (len(group) != 2 || first > 2) {
+			return "", false
+		}
+	}
+	integer = strings.Join(groups, "")
+	return integer, allDigits(integer)
+}
+
+func allDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
+
+// smallNumber reads one to eighteen digits.
+func smallNumber(text []byte) (n int64, ok bool) {
+	for _, c := range text {
+		if !isDigit(c) {
+			return 0, false
+		}
+		n = n*10 + int64(c-'0')
+	}
+	return n, len(text) > 0 && len(text) <= 18
+}
+
+func setInteger(p *parser, v reflect.Value, text []byte) error {
+	if n, ok := smallNumber(text); ok && v.CanInt() && !v.OverflowInt(n) {
+		v.SetInt(n)
+		return nil
+	}
+	text, err := p.number(text, true)
+	if err != nil {
+		return err
+	}
+	// A spreadsheet shortens long numbers so, and the lost digits are not zeros.
+	if bytes.ContainsAny(text, "eE") {
+		return errors.New("has an exponent, and may have lost digits; write the whole number out")
+	}
+	integer, fraction, _ := strings.Cut(string(text), ".")
+	if strings.Trim(fraction, "0") != "" {
+		return errors.New("is not a whole number")
+	}
+	if v.CanInt() {
+		n, err := strconv.ParseInt(integer, 10, v.Type().Bits())
+		v.SetInt(n)
+		return outOfRange(v, err)
+	}
+	n, err := strconv.ParseUint(integer, 10, v.Type().Bits())
+	v.SetUint(n)
+	return outOfRange(v, err)
+}
+
+func setFloat(p *parser, v reflect.Value, text []byte) error {
+	text, err := p.number(text, false)
+	if err != nil {
+		return err
+	}
+	n, err := strconv.ParseFloat(string(text), v.Type().Bits())
+	v.SetFloat(n)
+	return outOfRange(v, err)
+}
+
+func outOfRange(v reflect.Value, err error) error {
+	if err != nil {
+		return fmt.Errorf("is out of range for %s", v.Kind())
+	}
+	return nil
+}
+
+func setNumber(p *parser, v reflect.Value, text []byte) error {
+	text, err := p.number(text, false)
+	v.SetString(string(text))
+	return err
+}
+
+func setDecimal(p *parser, v reflect.Value, text []byte) error {
+	text, err := p.number(text, false)
+	if err != nil {
+		return err
+	}
+	d, err := decimal.NewFromString(string(text))
+	if err != nil || d.Exponent() > maxDigits || d.Exponent() < -maxDigits {
+		return errTooLong
+	}
+	*v.Addr().Interface().(*decimal.Decimal) = d
+	return nil
+}
+
+func setNullDecimal(p *parser, v reflect.Value, text []byte) error {
+	if text = bytes.TrimSpace(text); len(text) == 0 {
+		return nil
+	}
+	v.FieldByName("Valid").SetBool(true)
+	return setDecimal(p, v.FieldByName("Decimal"), text)
+}

@@ -1,0 +1,101 @@
+package format
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Options overrides what would otherwise be detected. The zero value detects everything.
+type Options struct {
+	Format    string   `json:"format,omitempty"`
+	Delimiter string   `json:"delimiter,omitempty"`
+	Encoding  string   `json:"encoding,omitempty"`
+	SkipLines *int     `json:"skip_lines,omitempty"`
+	Columns   []string `json:"columns,omitempty"`
+	// Dates is the order of an ambiguous date's fields: dmy or mdy.
+	Dates string `json:"dates,omitempty"`
+	// Decimal is the decimal mark: point or comma.
+	Decimal string `json:"decimal,omitempty"`
+}
+
+// formats maps the spellings of --format, which are also file extensions.
+var formats = map[string]string{
+	"csv": CSV, "tsv": CSV, "tab": CSV, "psv": CSV,
+	"jsonl": JSONLines, "ndjson": JSONLines, "json": JSONArray,
+	"lines": Lines, "txt": Lines, "log": Lines,
+	"parquet": Parquet,
+}
+
+var delimiterNames = map[string]byte{"comma": ',', "semicolon": ';', "tab": '\t', `\t`: '\t', "pipe": '|', "space": ' '}
+
+// Validate reports an option that cannot be read. Encoding is the caller's to check.
+func (o Options) Validate() error {
+	format := formats[strings.ToLower(o.Format)]
+	switch {
+	case o.Format != "" && format == "":
+		return fmt.Errorf("--format is %q: give csv, tsv, jsonl, json, lines or parquet", o.Format)
+	case o.Delimiter != "" && o.delimiter() == 0:
+		return fmt.Errorf("--delimiter is %q: give comma, semicolon, tab, pipe, or one ASCII character that is not a letter, digit or quote", o.Delimiter)
+	case o.SkipLines != nil && *o.SkipLines < 0:
+		return fmt.Errorf("--skip-lines is %d: give a number from 0", *o.SkipLines)
+	case !slices.Contains([]string{"", "dmy", "mdy"}, strings.ToLower(o.Dates)):
+		return fmt.Errorf("--dates is %q: give dmy or mdy", o.Dates)
+	case !slices.Contains([]string{"", "point", "comma"}, strings.ToLower(o.Decimal)):
+		return fmt.Errorf("--decimal is %q: give point or comma", o.Decimal)
+	case len(o.Columns) > MaxColumns:
+		return fmt.Errorf("--columns names %d columns, and the limit is %d", len(o.Columns), MaxColumns)
+	case slices.ContainsFunc(o.Columns, func(name string) bool { return strings.TrimSpace(name) == "" }):
+		return errors.New("--columns has an empty name: name every column, as in --columns id,name,total")
+	}
+	return o.suit(format)
+}
+
+// suit reports an option that the format would ignore.
+func (o Options) suit(format string) error {
+	switch {
+	case format == "" || format == CSV:
+		return nil
+	case o.Delimiter != "":
+		return fmt.Errorf("--delimiter is for tables, and the format is %s: drop it, or give --format csv", format)
+	case len(o.Columns) > 1 || len(o.Columns) == 1 && format != Lines:
+		return fmt.Errorf("--columns is for tables, and the format is %s: drop it, or give --format csv", format)
+	}
+	return nil
+}
+
+// delimiter returns the delimiter that was asked for, or 0.
+func (o Options) delimiter() byte {
+	if o.Delimiter == "" && strings.EqualFold(o.Format, "tsv") {
+		return '\t'
+	}
+	if len(o.Delimiter) != 1 {
+		return delimiterNames[strings.ToLower(o.Delimiter)]
+	}
+	c := rune(o.Delimiter[0])
+	if c > unicode.MaxASCII || unicode.IsLetter(c) || unicode.IsDigit(c) || strings.ContainsRune("\"\r\n", c) {
+		return 0
+	}
+	return byte(c)
+}
+
+// Implied returns the format that o.Format names, or else the one that the
+// file's name implies, in any letter case and looking past .gz or .zst.
+// It returns "" if only the contents can tell.
+func Implied(name string, o Options) string {
+	if o.Format != "" {
+		return formats[strings.ToLower(o.Format)]
+	}
+	return formats[extension(name)]
+}
+
+func extension(name string) string {
+	name = strings.ToLower(name)
+	for _, compressed := range []string{".gz", ".gzip", ".zst", ".zstd"} {
+		name = strings.TrimSuffix(name, compressed)
+	}
+	return strings.TrimPrefix(path.Ext(name), ".")
+}

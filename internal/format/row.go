@@ -1,0 +1,146 @@
+package format
+
+import (
+	"bytes"
+	"fmt"
+	"iter"
+)
+
+// Row is a record with no Go type. It keeps the order of its columns and the
+// digits of its numbers. A table's row is written as a JSON object of strings,
+// and a JSON record as it was read.
+//
+// A Row never changes, so it may be copied and shared. The zero Row has no columns.
+type Row struct {
+	// A row stays as the text it was read from, which has been checked, so that
+	// one that is only passed along costs no memory.
+	text   []byte
+	layout *Layout // nil if text is JSON
+	err    error   // from With
+}
+
+// All yields the columns' names and values, in order. A JSON string comes
+// without its quotes, null as "", and any other JSON value as it is written.
+func (r Row) All() iter.Seq2[string, string] {
+	return func(yield func(column, value string) bool) {
+		if r.layout == nil {
+			for name, value := range members(r.text) {
+				if !yield(string(name), string(textOf(value))) {
+					return
+				}
+			}
+			return
+		}
+		for i, cell := range r.cells(new(splitter)) {
+			if !yield(r.layout.column(i), string(cell)) {
+				return
+			}
+		}
+	}
+}
+
+// Get returns a column's value as All would, or "" if there is no such column.
+func (r Row) Get(column string) string {
+	value, _ := r.Lookup(column)
+	return value
+}
+
+// Lookup is Get that also reports whether the column is there. If no name is
+// spelled exactly so, letter case and surrounding spaces are ignored.
+func (r Row) Lookup(column string) (value string, ok bool) {
+	for name, text := range r.All() {
+		if name == column {
+			return text, true
+		}
+		if !ok && sameName(name, column) {
+			value, ok = text, true
+		}
+	}
+	return value, ok
+}
+
+// With returns a copy in which the column of exactly this name has the value,
+// as encoding/json writes it. A new column comes last. If the value cannot be
+// written, neither can the row.
+func (r Row) With(column string, value any) Row {
+	if r.err != nil {
+		return r
+	}
+	encoded, err := appendJSON(nil, value)
+	if err == nil {
+		err = checkJSON(fmt.Appendf(nil, "[%s]", encoded)) // one level deeper, as it will be
+	}
+	if err != nil {
+		r.err = fmt.Errorf("column %q: %w", column, err)
+		return r
+	}
+	text, replaced := []byte{'{'}, false
+	for name, old := range members(r.appendJSON(nil, new(rowWriter))) {
+		if string(name) == column {
+			old, replaced = encoded, true
+		}
+		text = append(append(append(appendString(text, name), ':'), old...), ',')
+	}
+	if !replaced {
+		text = append(append(append(appendString(text, column), ':'), encoded...), ',')
+	}
+	text[len(text)-1] = '}'
+	return Row{text: text}
+}
+
+// MarshalJSON writes the row on one line.
+func (r Row) MarshalJSON() ([]byte, error) {
+	if r.err != nil {
+		return nil, r.err
+	}
+	return r.appendJSON(nil, new(rowWriter)), nil
+}
+
+// UnmarshalJSON takes any JSON value. One that is not an object has no columns.
+func (r *Row) UnmarshalJSON(text []byte) error {
+	if err := checkJSON(text); err != nil {
+		return err
+	}
+	*r = Row{text: bytes.Clone(text)}
+	return nil
+}
+
+// String returns the row as JSON.
+func (r Row) String() string { return string(r.appendJSON(nil, new(rowWriter))) }
+
+func (r Row) cells(s *splitter) [][]byte {
+	cells, _ := s.fields(r.text, r.layout)
+	return trimEmpty(cells, len(r.layout.Columns))
+}
+
+func (r Row) appendJSON(dst []byte, w *rowWriter) []byte {
+	switch {
+	case r.layout != nil:
+		return w.appendObject(dst, r.cells(&w.splitter), r.layout)
+	case r.text != nil:
+		return appendCompact(dst, r.text)
+	}
+	return append(dst, "{}"...)
+}
+
+// rowWriter writes cells as JSON objects, and remembers the names of the last layout.
+type rowWriter struct {
+	splitter
+	layout *Layout
+	names  [][]byte // each as `"name":`, after a comma unless it is the first
+}
+
+func (w *rowWriter) appendObject(dst []byte, cells [][]byte, l *Layout) []byte {
+	if w.layout != l {
+		w.layout, w.names = l, w.names[:0]
+	}
+	dst = append(dst, '{')
+	for i, cell := range cells {
+		if i == len(w.names) {
+			comma := []byte(",")[:min(i, 1)]
+			w.names = append(w.names, append(appendString(comma, l.column(i)), ':'))
+		}
+		dst = appendString(append(dst, w.names[i]...), cell)
+	}
+	return append(dst, '}')
+}

@@ -1,0 +1,148 @@
+package format
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// shape is how records fill a Go type: by fields, as a single value, or, with
+// neither, through encoding/json.
+type shape struct {
+	fields []field
+	exact  map[string]int // index in fields
+	folded map[string]int
+	single *field
+}
+
+// field is a place for one value.
+type field struct {
+	name     string
+	alias    string // its name in Go, if that differs and is no other field's
+	path     []int
+	required bool
+	setter
+}
+
+var shapes sync.Map // reflect.Type to *shape
+
+func shapeOf(t reflect.Type) (*shape, error) {
+	if known, ok := shapes.Load(t); ok {
+		return known.(*shape), nil
+	}
+	s := &shape{}
+	base := t
+	if t.Kind() == reflect.Pointer {
+		base = t.Elem()
+	}
+	set, err := setterOf(t)
+	switch {
+	case err != nil:
+		return nil, err
+	case base.Kind() == reflect.Struct && base != timeType && base != decimalType && !implements(base, jsonUnmarshaler) && !implements(base, textUnmarshaler):
+		if err := s.addFields(base, nil, nil); err != nil {
+			return nil, err
+		}
+		s.index()
+	case set.text != nil && (base.Kind() != reflect.Struct || !implements(base, jsonUnmarshaler) || implements(base, textUnmarshaler)) && base.Kind() != reflect.Interface:
+		s.single = &field{required: true, setter: set}
+	}
+	shapes.Store(t, s)
+	return s, nil
+}
+
+// addFields adds those of t, a struct inside the outer ones. As in encoding/json,
+// an embedded struct's fields count as its parent's unless that has the name itself.
+func (s *shape) addFields(t reflect.Type, path []int, outer []reflect.Type) error {
+	for i := range t.NumField() {
+		sf := t.Field(i)
+		name, options := jsonTag(sf)
+		f := field{name: cmp.Or(name, sf.Name), alias: sf.Name, path: append(slices.Clip(path), i)}
+		inner, pointer := sf.Type, sf.Type.Kind() == reflect.Pointer
+		if pointer {
+			inner = inner.Elem()
+		}
+		if sf.Tag.Get("json") == "-" {
+			continue
+		}
+		if sf.Anonymous && name == "" && inner.Kind() == reflect.Struct {
+			if pointer && !sf.IsExported() {
+				return fmt.Errorf("%s embeds a pointer to the unexported %s, which cannot be filled; embed it by value", t, inner)
+			}
+			if !slices.Contains(outer, inner) {
+				if err := s.addFields(inner, f.path, append(outer, t)); err != nil {
+					return err
+				}
+			}
+			continue
+		}
+		if !sf.IsExported() {
+			continue
+		}
+		var err error
+		if f.setter, err = setterOf(sf.Type); err != nil {
+			return fmt.Errorf(`field %s of %s: %w; tag it json:"-"`, sf.Name, t, err)
+		}
+		f.required = !pointer && !slices.Contains(options, "omitempty") && !slices.Contains(options, "omitzero")
+		switch j := slices.IndexFunc(s.fields, func(other field) bool { return other.name == f.name }); {
+		case j < 0:
+			s.fields = append(s.fields, f)
+		case len(f.path) < len(s.fields[j].path):
+			s.fields[j] = f
+		}
+	}
+	return nil
+}
+
+func jsonTag(f reflect.StructField) (name string, options []string) {
+	parts := strings.Split(f.Tag.Get("json"), ",")
+	return parts[0], parts[1:]
+}
+
+func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
+func (s *shape) index() {
+	s.exact, s.folded = map[string]int{}, map[string]int{}
+	for i, f := range s.fields {
+		s.exact[f.name], s.folded[fold(f.name)] = i, i
+	}
+	for i, f := range s.fields {
+		if _, taken := s.folded[fold(f.alias)]; taken {
+			s.fields[i].alias = ""
+		} else {
+			s.folded[fold(f.alias)] = i
+		}
+	}
+}
+
+// match returns the field for a JSON key, and how well it matches: 0 for not at all.
+func (s *shape) match(key []byte) (index, rank int) {
+	if i, ok := s.exact[string(key)]; ok {
+		return i, 3
+	}
+	i, ok := s.folded[fold(string(key))]
+	switch {
+	case !ok:
+		return 0, 0
+	case sameName(string(key), s.fields[i].name):
+		return i, 2
+	}
+	return i, 1
+}
+
+// in returns the field within v, and makes the structs on the way to it.
+func (f *field) in(v reflect.Value) reflect.Value {
+	for _, i := range f.path {
+		if v.Kind() == reflect.Pointer {
+			if v.IsNil() {
+				v.Set(reflect.New(v.Type().Elem()))
+			}
+			v = v.Elem()
+		}
+		v = v.Field(i)
+	}
+	return v
+}
