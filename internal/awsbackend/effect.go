@@ -1,0 +1,124 @@
+package awsbackend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+	"github.com/aws/smithy-go"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+// MaxEffects is DynamoDB's 100 items a transaction, less the slice's own.
+const MaxEffects = 99
+
+const conditionFailed = "ConditionalCheckFailed"
+
+// Effect is a handler's write to a DynamoDB table, made in one transaction with its slice.
+type Effect struct{ Item types.TransactWriteItem }
+
+// Target implements batch.Effect.
+func (Effect) Target() string { return "DynamoDB" }
+
+func (e Effect) String() string {
+	switch item := e.Item; {
+	case item.Put != nil:
+		return "a put in table " + aws.ToString(item.Put.TableName)
+	case item.Update != nil:
+		return "an update in table " + aws.ToString(item.Update.TableName)
+	case item.Delete != nil:
+		return "a delete in table " + aws.ToString(item.Delete.TableName)
+	case item.ConditionCheck != nil:
+		return "a check in table " + aws.ToString(item.ConditionCheck.TableName)
+	}
+	return "an empty write"
+}
+
+// transact makes a write and its effects, all or none.
+func (t *Table) transact(ctx context.Context, write batch.Write) (batch.Item, error) {
+	items := []types.TransactWriteItem{{Put: t.conditionalPut(write)}}
+	for _, with := range write.With {
+		effect, ok := with.(Effect)
+		if !ok {
+			return batch.Item{}, batch.Fatalf("the handler's writes are for %s, but this batch's state is in DynamoDB", with.Target())
+		}
+		items = append(items, effect.Item)
+	}
+	if len(write.With) > MaxEffects {
+		return batch.Item{}, refused("the slice has %d DynamoDB writes, and its transaction has room for %d: lower --slice-size", len(write.With), MaxEffects)
+	}
+
+	err := persist(ctx, func() (bool, error) {
+		_, err := t.client.TransactWriteItems(ctx, &dynamodb.TransactWriteItemsInput{TransactItems: items})
+		reasons := cancellation(err)
+		return batch.Is[*types.TransactionInProgressException](err) || !superseded(reasons) && contended(reasons), err
+	})
+	reasons := cancellation(err)
+	switch {
+	case err == nil:
+		return write.Item, nil
+	case superseded(reasons):
+		// This comes first: if the transaction was a repeat, the handler's conditions fail too.
+		return decodeItem(reasons[0].Item)
+	case !contended(reasons):
+		if refusal := explainRefusal(write.With, reasons, err); refusal != nil {
+			return batch.Item{}, refusal
+		}
+	}
+	return batch.Item{}, t.failure("commit the handler's writes with", write.Key, err)
+}
+
+// cancellation returns a reason for each item of a cancelled transaction.
+func cancellation(err error) []types.CancellationReason {
+	if cancelled, ok := errors.AsType[*types.TransactionCanceledException](err); ok {
+		return cancelled.CancellationReasons
+	}
+	return nil
+}
+
+// superseded reports whether the slice's own condition failed.
+func superseded(reasons []types.CancellationReason) bool {
+	return len(reasons) > 0 && aws.ToString(reasons[0].Code) == conditionFailed
+}
+
+func contended(reasons []types.CancellationReason) bool {
+	return slices.ContainsFunc(reasons, func(r types.CancellationReason) bool {
+		code := aws.ToString(r.Code)
+		return code == "TransactionConflict" || code == "ThrottlingError" || code == "ProvisionedThroughputExceeded"
+	})
+}
+
+// explainRefusal returns nil for an error that the handler's writes did not cause.
+func explainRefusal(effects []batch.Effect, reasons []types.CancellationReason, err error) error {
+	for n := 1; n < len(reasons) && n <= len(effects); n++ {
+		which := fmt.Sprintf("DynamoDB write %d of the slice's %d, %s,", n, len(effects), effects[n-1])
+		switch code := aws.ToString(reasons[n].Code); code {
+		case "None", "":
+		case conditionFailed:
+			return refused("%s failed its condition, so none was made: read the item in the handler and reject the record, or loosen the condition", which)
+		default:
+			return refused("%s was refused, so none was made: correct it in the handler (%s: %s)", which, code, aws.ToString(reasons[n].Message))
+		}
+	}
+	switch {
+	case code(err) == "ValidationException", status(err) == http.StatusRequestEntityTooLarge:
+		return refused("DynamoDB refused the slice's writes: a transaction holds 4 MB and names each item once, so lower --slice-size or merge the writes to one item (%w)", err)
+	case batch.Is[smithy.InvalidParamsError](err):
+		return refused("a DynamoDB write of the slice is incomplete: correct it in the handler (%w)", err)
+	case batch.Is[*types.ResourceNotFoundException](err):
+		return refused("a table that the slice writes to is not in this account and region: check its name (%w)", err)
+	case denied(err):
+		return refused("the worker may not make the slice's DynamoDB writes: add a policy to the stack's WorkerPolicies (%w)", err)
+	}
+	return nil
+}
+
+func refused(format string, args ...any) error {
+	return &batch.RefusedError{Err: fmt.Errorf(format, args...)}
+}

@@ -1,0 +1,236 @@
+package awsbackend
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+const (
+	minPartBytes = 5 << 20 // S3's, for every part but the last
+	maxParts     = 10_000  // S3's
+	copyBytes    = 256 << 20
+
+	parallelFetches = 128
+	parallelParts   = 16
+	// joinMemory bounds the parts on their way, beside the one being filled. One is always allowed.
+	joinMemory = 128 << 20
+)
+
+// Join implements batch.Objects. Ranges of a part's size or more are copied
+// inside S3. Smaller ones are fetched in parallel and gathered into parts.
+func (o *Objects) Join(ctx context.Context, join batch.Join) (batch.Object, error) {
+	object, err := o.join(ctx, join)
+	if errors.Is(err, errUploadGone) {
+		join.Resume = batch.JoinProgress{}
+		return o.join(ctx, join)
+	}
+	return object, err
+}
+
+func (o *Objects) join(ctx context.Context, join batch.Join) (batch.Object, error) {
+	u, err := o.newUpload(join)
+	if err != nil {
+		return batch.Object{}, err
+	}
+	if err := u.resume(ctx); errors.Is(err, errUploadGone) {
+		return u.recognise(ctx, err)
+	} else if err != nil {
+		return batch.Object{}, err
+	}
+
+	running, cancel := context.WithCancelCause(ctx)
+	j := &joiner{upload: u, ctx: running, fail: cancel, place: u.saved, fetching: make(chan struct{}, o.fetches)}
+	defer j.tasks.Wait() // a Lambda function must leave nothing running
+	defer cancel(nil)
+	return j.run()
+}
+
+// joiner turns pieces into parts. Where parts are cut depends only on the
+// pieces, so a stale writer on the same upload can only write the same bytes.
+type joiner struct {
+	*upload
+	ctx  context.Context
+	fail context.CancelCauseFunc
+
+	place    place // just after the last byte given to a part
+	filling  *part
+	flying   []*part // in order
+	fetching chan struct{}
+	tasks    sync.WaitGroup
+}
+
+// part is one part of the upload, on its way.
+type part struct {
+	data    []byte
+	fetches errgroup.Group
+	end     place
+	etag    *string
+	stored  chan struct{}
+}
+
+func (j *joiner) run() (batch.Object, error) {
+	start := j.place
+	for piece, err := range j.Pieces(start.Piece) {
+		if err != nil {
+			return batch.Object{}, err
+		}
+		if piece.Location == "" {
+			piece.From, piece.To = 0, int64(len(piece.Data))
+		}
+		if piece.N != start.Piece {
+			j.place = place{Piece: piece.N}
+		}
+		for piece.From+j.place.Offset < piece.To {
+			if err := j.take(piece); err != nil {
+				return batch.Object{}, err
+			}
+		}
+	}
+	if j.ID == "" { // everything fits in one request
+		whole := j.current()
+		if err := whole.fetches.Wait(); err != nil {
+			return batch.Object{}, context.Cause(j.ctx)
+		}
+		return j.putWhole(j.ctx, whole.data)
+	}
+	if j.filling != nil {
+		if err := j.sendFilled(); err != nil {
+			return batch.Object{}, err
+		}
+	}
+	if err := j.land(0); err != nil {
+		return batch.Object{}, err
+	}
+	return j.complete(j.ctx)
+}
+
+func (j *joiner) current() *part {
+	if j.filling == nil {
+		j.filling = &part{data: make([]byte, 0, j.PartBytes)}
+	}
+	return j.filling
+}
+
+// take gives as much of the rest of piece to one part as it should have.
+func (j *joiner) take(piece batch.Piece) error {
+	from := piece.From + j.place.Offset
+	length := piece.To - from
+	if piece.Location != "" && j.filling == nil && length >= j.PartBytes {
+		if most := max(copyBytes, j.PartBytes); length >= 2*most {
+			length = most
+		}
+		j.place.Offset += length
+		return j.send(&part{}, func(number int32) (*string, error) {
+			return j.copyPart(j.ctx, number, piece.Location, from, from+length)
+		})
+	}
+
+	p := j.current()
+	filled := int64(len(p.data))
+	length = min(length, j.PartBytes-filled)
+	p.data = p.data[:filled+length]
+	j.place.Offset += length
+	if piece.Location == "" {
+		copy(p.data[filled:], piece.Data[from:])
+	} else if err := j.fetch(p, piece.Location, from, p.data[filled:]); err != nil {
+		return err
+	}
+	if filled+length == j.PartBytes {
+		return j.sendFilled()
+	}
+	return j.land(len(j.flying))
+}
+
+// fetch starts to fill room, which is in p. Fetches start in order, so that
+// parts finish in order and a join of tiny pieces still saves progress.
+func (j *joiner) fetch(p *part, location string, from int64, room []byte) error {
+	select {
+	case j.fetching <- struct{}{}:
+	case <-j.ctx.Done():
+		return context.Cause(j.ctx)
+	}
+	j.tasks.Add(1)
+	p.fetches.Go(func() error {
+		defer j.tasks.Done()
+		defer func() { <-j.fetching }()
+		err := j.objects.fetch(j.ctx, location, from, room)
+		if err != nil {
+			j.fail(err)
+		}
+		return err
+	})
+	return nil
+}
+
+func (j *joiner) sendFilled() error {
+	p := j.filling
+	j.filling = nil
+	return j.send(p, func(number int32) (*string, error) {
+		if err := p.fetches.Wait(); err != nil {
+			return nil, err
+		}
+		return j.putPart(j.ctx, number, p.data)
+	})
+}
+
+// send starts to store p as the next part, once there is room for it.
+func (j *joiner) send(p *part, store func(number int32) (etag *string, err error)) error {
+	room := j.objects.parts
+	if p.data != nil {
+		room = max(1, min(room, int(joinMemory/j.PartBytes)))
+	}
+	if err := j.land(room - 1); err != nil {
+		return err
+	}
+	if err := j.begin(j.ctx); err != nil {
+		return err
+	}
+	number := len(j.etags) + len(j.flying) + 1
+	if number > maxParts {
+		return batch.Fatalf("%s needs more than S3's %d parts of %d bytes: divide the input", j.To, maxParts, j.PartBytes)
+	}
+	p.end, p.stored = j.place, make(chan struct{})
+	j.flying = append(j.flying, p)
+	j.tasks.Go(func() {
+		var err error
+		if p.etag, err = store(int32(number)); err != nil {
+			j.fail(err)
+			return
+		}
+		close(p.stored)
+	})
+	return nil
+}
+
+// land waits until at most keep parts are on their way, and saves the progress that there is.
+func (j *joiner) land(keep int) error {
+	before := len(j.etags)
+	for len(j.flying) > 0 && (len(j.flying) > keep || j.flying[0].isStored()) {
+		p := j.flying[0]
+		select {
+		case <-p.stored:
+		case <-j.ctx.Done():
+			return context.Cause(j.ctx)
+		}
+		j.etags, j.saved = append(j.etags, p.etag), p.end
+		j.flying[0], j.flying = nil, j.flying[1:]
+	}
+	if len(j.etags) == before {
+		return nil
+	}
+	return j.save()
+}
+
+func (p *part) isStored() bool {
+	select {
+	case <-p.stored:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,175 @@
+package awsbackend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+const (
+	parallelWrites = 32
+	// parallelDeletes is low because nobody waits for a purge, and each request is 25 writes.
+	parallelDeletes = 4
+	deletesPerCall  = 25
+)
+
+// Table is a batch.Table in DynamoDB.
+type Table struct {
+	client *dynamodb.Client
+	name   string
+	width  int
+}
+
+var _ batch.Table = (*Table)(nil)
+
+// NewTable returns the table with that name.
+func NewTable(cfg aws.Config, name string) *Table {
+	return &Table{client: dynamodb.NewFromConfig(cfg), name: name, width: parallelWrites}
+}
+
+// Get implements batch.Table.
+func (t *Table) Get(ctx context.Context, key batch.Key, read batch.Read) (batch.Item, error) {
+	out, err := t.client.GetItem(ctx, &dynamodb.GetItemInput{TableName: &t.name, Key: encodeKey(key), ConsistentRead: new(bool(read))})
+	if err != nil {
+		return batch.Item{}, t.failure("read", key, err)
+	}
+	if len(out.Item) == 0 {
+		return batch.Item{}, fmt.Errorf("item %s/%s: %w", key.Partition, key.Sort, batch.ErrNotFound)
+	}
+	return decodeItem(out.Item)
+}
+
+// Query implements batch.Table.
+func (t *Table) Query(ctx context.Context, partition, from, to string, limit int, read batch.Read) ([]batch.Item, error) {
+	// DynamoDB refuses a range that is upside down, and an empty string as either end.
+	if from > to || to == "" {
+		return nil, nil
+	}
+	in := &dynamodb.QueryInput{
+		TableName:                 &t.name,
+		ConsistentRead:            new(bool(read)),
+		KeyConditionExpression:    new("#p = :p AND #s <= :to"),
+		ExpressionAttributeNames:  map[string]string{"#p": attrPartition, "#s": attrSort},
+		ExpressionAttributeValues: attributes{":p": text(partition), ":to": text(to)},
+	}
+	if from != "" {
+		in.KeyConditionExpression = new("#p = :p AND #s BETWEEN :from AND :to")
+		in.ExpressionAttributeValues[":from"] = text(from)
+	}
+	var items []batch.Item
+	for {
+		if limit > 0 {
+			in.Limit = new(int32(min(limit-len(items), math.MaxInt32)))
+		}
+		page, err := t.client.Query(ctx, in)
+		if err != nil {
+			return nil, t.failure("query from", batch.Key{Partition: partition, Sort: from}, err)
+		}
+		for _, stored := range page.Items {
+			item, err := decodeItem(stored)
+			if err != nil {
+				return nil, err
+			}
+			items = append(items, item)
+		}
+		// An empty page is not the end.
+		if len(page.LastEvaluatedKey) == 0 || limit > 0 && len(items) >= limit {
+			return items, nil
+		}
+		in.ExclusiveStartKey = page.LastEvaluatedKey
+	}
+}
+
+// Swap implements batch.Table. When the SDK repeats a write that was applied,
+// the condition fails and returns that very write, which reads as success.
+func (t *Table) Swap(ctx context.Context, writes ...batch.Write) ([]batch.Item, error) {
+	stored := make([]batch.Item, len(writes))
+	err := each(ctx, t.width, writes, func(ctx context.Context, i int, write batch.Write) (err error) {
+		if len(write.With) > 0 {
+			stored[i], err = t.transact(ctx, write)
+		} else {
+			stored[i], err = t.put(ctx, write)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return stored, nil
+}
+
+func (t *Table) conditionalPut(write batch.Write) *types.Put {
+	put := &types.Put{
+		TableName:                           &t.name,
+		Item:                                encodeItem(write.Item),
+		ConditionExpression:                 new("attribute_not_exists(#v)"),
+		ExpressionAttributeNames:            map[string]string{"#v": attrVersion},
+		ReturnValuesOnConditionCheckFailure: types.ReturnValuesOnConditionCheckFailureAllOld,
+	}
+	if write.Expect != 0 {
+		put.ConditionExpression = new("#v = :v")
+		put.ExpressionAttributeValues = attributes{":v": number(write.Expect)}
+	}
+	return put
+}
+
+func (t *Table) put(ctx context.Context, write batch.Write) (batch.Item, error) {
+	put := t.conditionalPut(write)
+	err := persist(ctx, func() (bool, error) {
+		_, err := t.client.PutItem(ctx, &dynamodb.PutItemInput{
+			TableName:                           put.TableName,
+			Item:                                put.Item,
+			ConditionExpression:                 put.ConditionExpression,
+			ExpressionAttributeNames:            put.ExpressionAttributeNames,
+			ExpressionAttributeValues:           put.ExpressionAttributeValues,
+			ReturnValuesOnConditionCheckFailure: put.ReturnValuesOnConditionCheckFailure,
+		})
+		return batch.Is[*types.TransactionConflictException](err), err
+	})
+	if lost, ok := errors.AsType[*types.ConditionalCheckFailedException](err); ok {
+		return decodeItem(lost.Item)
+	}
+	if err != nil {
+		return batch.Item{}, t.failure("write", write.Key, err)
+	}
+	return write.Item, nil
+}
+
+// Delete implements batch.Table.
+func (t *Table) Delete(ctx context.Context, keys ...batch.Key) error {
+	// DynamoDB refuses a request that names a key twice.
+	distinct := make(map[batch.Key]bool, len(keys))
+	for _, key := range keys {
+		distinct[key] = true
+	}
+	chunks := slices.Collect(slices.Chunk(slices.Collect(maps.Keys(distinct)), deletesPerCall))
+	return each(ctx, parallelDeletes, chunks, func(ctx context.Context, _ int, chunk []batch.Key) error {
+		left := make([]types.WriteRequest, len(chunk))
+		for i, key := range chunk {
+			left[i].DeleteRequest = &types.DeleteRequest{Key: encodeKey(key)}
+		}
+		return persist(ctx, func() (bool, error) {
+			out, err := t.client.BatchWriteItem(ctx, &dynamodb.BatchWriteItemInput{RequestItems: map[string][]types.WriteRequest{t.name: left}})
+			if err != nil {
+				return false, t.failure("delete", chunk[0], err)
+			}
+			if left = out.UnprocessedItems[t.name]; len(left) > 0 {
+				return true, fmt.Errorf("table %s is throttled, and left %d items undeleted", t.name, len(left))
+			}
+			return false, nil
+		})
+	})
+}
+
+func (t *Table) failure(verb string, key batch.Key, err error) error {
+	return failure(fmt.Sprintf("%s item %s/%s of table %s", verb, key.Partition, key.Sort, t.name), err)
+}
