@@ -1,0 +1,67 @@
+package awsbackend
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+// RefusalType is the errorType with which the slicer answers a request that is wrong as it stands.
+const RefusalType = "UsageError"
+
+// Resources names the parts of one stack.
+type Resources struct {
+	Stack    string
+	Table    string
+	Bucket   string
+	Queues   Queues
+	EventBus string
+	// MaxSliceTimeout is the longest slice that the worker function has time for.
+	MaxSliceTimeout time.Duration
+}
+
+// ReadResources finds each resource through get, which is given both the name
+// of its stack output and that of its environment variable.
+func ReadResources(stack string, get func(output, variable string) string) (r Resources, err error) {
+	r = Resources{
+		Stack:    stack,
+		Table:    get("Table", "SLICELANE_TABLE"),
+		Bucket:   get("Bucket", "SLICELANE_BUCKET"),
+		EventBus: get("EventBus", "SLICELANE_EVENT_BUS"),
+		Queues: Queues{
+			Slicer:    get("SlicerQueue", "SLICELANE_SLICER_QUEUE"),
+			Worker:    get("WorkerQueue", "SLICELANE_WORKER_QUEUE"),
+			Finalizer: get("FinalizerQueue", "SLICELANE_FINALIZER_QUEUE"),
+		},
+	}
+	if r.MaxSliceTimeout, err = time.ParseDuration(get("MaxSliceTimeout", "SLICELANE_MAX_SLICE_TIMEOUT")); err != nil {
+		return r, fmt.Errorf("the stack's MaxSliceTimeout: %w", err)
+	}
+	return r, nil
+}
+
+// Uploads is the folder for submitted files. Nothing in it starts a batch.
+func (r Resources) Uploads() string { return Location(r.Bucket, "uploads/") }
+
+// Scratch is the folder for spools and parts.
+func (r Resources) Scratch() string { return Location(r.Bucket, "scratch/") }
+
+// Results is the folder for output, rejects and summaries.
+func (r Resources) Results() string { return Location(r.Bucket, "results/") }
+
+// CheckRequest refuses what no stack will do, before a batch has run up to it.
+func (r Resources) CheckRequest(req batch.Request) error {
+	if len(req.Command) > 0 {
+		return batch.Usagef("a stack runs no commands: remove the command, or run the batch locally")
+	}
+	for _, result := range []struct{ flag, location string }{{"--out", req.Output}, {"--rejects", req.Rejects}} {
+		// Elsewhere in the stack's bucket a result could start another batch, or be cleaned away.
+		misplaced := strings.HasPrefix(result.location, Location(r.Bucket, "")) && !strings.HasPrefix(result.location, r.Results())
+		if result.location != "" && (misplaced || !IsLocation(result.location)) {
+			return batch.Usagef("%s is %s, where the stack cannot write: name a file under %s, or leave it out", result.flag, result.location, r.Results())
+		}
+	}
+	return nil
+}

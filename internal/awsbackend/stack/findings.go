@@ -1,0 +1,84 @@
+package stack
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	lambdatypes "github.com/aws/aws-sdk-go-v2/service/lambda/types"
+)
+
+// finding drops the fix of a check that passed.
+func finding(check string, ok bool, detail, fix string) Finding {
+	if ok {
+		fix = ""
+	}
+	return Finding{Check: check, OK: ok, Detail: detail, Fix: fix}
+}
+
+// The fixes are commands, because deploying an unchanged template does not undo a change made by hand.
+func (st *state) findings() (all []Finding) {
+	for _, f := range st.functions {
+		for _, s := range f.sources {
+			all = append(all, s.mappingFinding(f), finding(s.label+" visibility", s.visibility >= f.timeout,
+				fmt.Sprintf("a message is hidden for %s, and the %s may run for %s", s.visibility, f.role, f.timeout),
+				fmt.Sprintf("aws sqs set-queue-attributes --queue-url %s --attributes VisibilityTimeout=%.0f", s.url, f.timeout.Seconds()+60)))
+		}
+		if f.role == "worker" {
+			all = append(all, finding("worker timeout", f.timeout > st.workerNeeds(),
+				fmt.Sprintf("it is %s, and slices of up to %s need more than %s", f.timeout, st.maxSliceTimeout, st.workerNeeds()),
+				fmt.Sprintf("aws lambda update-function-configuration --function-name %s --timeout %.0f", f.name, st.workerNeeds().Seconds()+30)))
+		}
+		all = append(all, f.concurrencyFinding(), finding(f.role+" loop detection", f.loops == lambdatypes.RecursiveLoopAllow,
+			fmt.Sprintf("RecursiveLoop is %s; the %s continues itself through its queue", f.loops, f.role),
+			fmt.Sprintf("aws lambda put-function-recursion-config --function-name %s --recursive-loop Allow", f.name)))
+	}
+	return append(all,
+		finding("sweep", st.sweepState != "DISABLED", "its rule is "+st.sweepState, "aws events enable-rule --name "+st.sweepRule),
+		finding("dead letters", st.deadLetters.waiting == 0, fmt.Sprintf("%d waiting", st.deadLetters.waiting),
+			"the finalizer takes them within seconds; if they stay, check its dead-letter mapping and its logs"),
+		finding("failure queue", st.failures.waiting == 0,
+			fmt.Sprintf("%d waiting: triggers that started no batch, or messages that the finalizer could not handle", st.failures.waiting),
+			"each says why; read them with aws sqs receive-message --queue-url "+st.failures.url+", and delete them once dealt with"),
+	)
+}
+
+func (s source) mappingFinding(f function) Finding {
+	check, m := s.label+" mapping", s.mapping
+	if m == nil {
+		return finding(check, false, "nothing feeds the "+f.role+" from "+s.arn,
+			fmt.Sprintf("aws lambda create-event-source-mapping --function-name %s --event-source-arn %s --batch-size 1 --function-response-types ReportBatchItemFailures", f.name, s.arn))
+	}
+	update := "aws lambda update-event-source-mapping --uuid " + aws.ToString(m.UUID)
+	switch state := aws.ToString(m.State); {
+	case state != "Enabled" && state != "Updating":
+		return finding(check, false, "it is "+state, update+" --enabled")
+	case !slices.Contains(m.FunctionResponseTypes, lambdatypes.FunctionResponseTypeReportBatchItemFailures):
+		return finding(check, false, "it ignores partial batch responses, so messages that should come back are deleted",
+			update+" --function-response-types ReportBatchItemFailures")
+	}
+	return finding(check, true, "it is enabled", "")
+}
+
+// concurrencyFinding looks for throttling, which uses up a message's receives without running it.
+func (f function) concurrencyFinding() Finding {
+	check := f.role + " concurrency"
+	var polled int32 // 0 for no limit
+	if m := f.sources[0].mapping; m != nil && m.ScalingConfig != nil {
+		polled = aws.ToInt32(m.ScalingConfig.MaximumConcurrency)
+	}
+	unreserve := "aws lambda delete-function-concurrency --function-name " + f.name
+	reserve := fmt.Sprintf("aws lambda put-function-concurrency --function-name %s --reserved-concurrent-executions %d", f.name, polled)
+	switch {
+	case polled == 0 && f.role == "worker":
+		return finding(check, false, "its mapping sets no maximum, so shared lanes have no limit of their own",
+			"deploy with a different Lanes, which sets the mapping's maximum again")
+	case f.reserved == nil && polled == 0:
+		return finding(check, true, "it shares the account's", "")
+	case f.reserved == nil:
+		return finding(check, true, fmt.Sprintf("at most %d at once, none reserved", polled), "")
+	case polled == 0:
+		return finding(check, *f.reserved > 0, fmt.Sprintf("%d reserved", *f.reserved), unreserve)
+	}
+	return finding(check, *f.reserved >= polled, fmt.Sprintf("at most %d at once, %d reserved", polled, *f.reserved), reserve)
+}

@@ -1,0 +1,95 @@
+// Package stack is the operator's side of a deployed stack: it finds the
+// stack's resources, submits batches and checks the stack's health. The
+// Lambda functions do not link it.
+package stack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/lambda"
+	"github.com/aws/smithy-go"
+
+	"github.com/slicelane/slicelane/internal/awsbackend"
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/engine"
+)
+
+// Stack is a deployed stack. It is safe for concurrent use.
+type Stack struct {
+	config    aws.Config
+	resources awsbackend.Resources
+	objects   *awsbackend.Objects
+	lambda    *lambda.Client
+	engine    *engine.Engine
+
+	slicer, worker, finalizer string // function names
+	deadLetters, failures     string // queue URLs
+	sweep                     string // rule name
+}
+
+// Open finds the stack with the usual profile, region and endpoint settings.
+// A name that is not a slicelane stack is a *batch.UsageError.
+func Open(ctx context.Context, name string) (*Stack, error) {
+	cfg, err := awsbackend.LoadConfig(ctx)
+	if err != nil {
+		return nil, &batch.UsageError{Err: err}
+	}
+	outputs, err := readOutputs(ctx, cfg, name)
+	if err != nil {
+		return nil, err
+	}
+	var missing []string
+	output := func(key string) string {
+		if outputs[key] == "" {
+			missing = append(missing, key)
+		}
+		return outputs[key]
+	}
+	s := &Stack{
+		config: cfg, objects: awsbackend.NewObjects(cfg), lambda: lambda.NewFromConfig(cfg),
+		slicer: output("SlicerFunction"), worker: output("WorkerFunction"), finalizer: output("FinalizerFunction"),
+		deadLetters: output("DeadLetterQueue"), failures: output("FailureQueue"), sweep: output("SweepRule"),
+	}
+	s.resources, err = awsbackend.ReadResources(name, func(key, _ string) string { return output(key) })
+	if len(missing) > 0 {
+		return nil, batch.Usagef("stack %s has no output %s: deploy slicelane's template.yaml to it, and wait until that is done", name, missing[0])
+	} else if err != nil {
+		return nil, err
+	}
+	s.engine = engine.New(engine.Config{
+		Table:   awsbackend.NewTable(cfg, s.resources.Table),
+		Queue:   awsbackend.NewQueue(cfg, s.resources.Queues),
+		Objects: s.objects,
+		Scratch: s.resources.Scratch(),
+		Results: s.resources.Results(),
+		Timing:  engine.Lambda(s.resources.MaxSliceTimeout),
+	})
+	return s, nil
+}
+
+func readOutputs(ctx context.Context, cfg aws.Config, name string) (map[string]string, error) {
+	if name == "" { // which would describe every stack
+		return nil, batch.Usagef("the stack's name is empty")
+	}
+	described, err := cloudformation.NewFromConfig(cfg).DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &name})
+	if api, ok := errors.AsType[smithy.APIError](err); ok && strings.Contains(api.ErrorMessage(), "does not exist") {
+		return nil, batch.Usagef("there is no stack %q in %s: check the name, AWS_PROFILE and AWS_REGION", name, cfg.Region)
+	} else if err != nil {
+		return nil, fmt.Errorf("find stack %s in %s: %w", name, cfg.Region, err)
+	}
+	outputs := map[string]string{}
+	for _, stack := range described.Stacks {
+		for _, output := range stack.Outputs {
+			outputs[aws.ToString(output.OutputKey)] = aws.ToString(output.OutputValue)
+		}
+	}
+	return outputs, nil
+}
+
+// Engine returns an engine that watches and steers the stack's batches. It knows no jobs.
+func (s *Stack) Engine() *engine.Engine { return s.engine }

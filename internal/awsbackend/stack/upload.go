@@ -1,0 +1,133 @@
+package stack
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+const (
+	parallelFiles = 4
+	chunkBytes    = 1 << 20
+)
+
+// file is a local file as it was when it was hashed.
+type file struct {
+	path string
+	name string // below the upload's folder
+	size int64
+	sum  []byte
+}
+
+// upload copies a local input to a folder named after its contents, and
+// returns where it is. So the same files are the same batch, and go up once.
+func (s *Stack) upload(ctx context.Context, input string) (string, error) {
+	files, single, err := findFiles(input)
+	if err != nil {
+		return "", err
+	}
+	all := sha256.New()
+	for _, f := range files {
+		if err := f.hash(ctx); err != nil {
+			return "", err
+		}
+		fmt.Fprintf(all, "%q %x\n", f.name, f.sum)
+	}
+	folder := fmt.Sprintf("%s%x/", s.resources.Uploads(), all.Sum(nil)[:16])
+
+	uploads, ctx := errgroup.WithContext(ctx)
+	uploads.SetLimit(parallelFiles)
+	for _, f := range files {
+		uploads.Go(func() error { return s.uploadFile(ctx, f, folder+f.name) })
+	}
+	if single {
+		folder += files[0].name
+	}
+	return folder, uploads.Wait()
+}
+
+func (s *Stack) uploadFile(ctx context.Context, f *file, to string) error {
+	// Writing it again would change its ETag under a KMS key, and fail a batch that is reading it.
+	if _, err := s.objects.Pin(ctx, to, ""); !errors.Is(err, batch.ErrNotFound) {
+		return err
+	}
+	_, err := s.objects.Join(ctx, batch.Join{
+		To: to, Size: f.size,
+		Save: func(batch.JoinProgress) error { return nil },
+		Pieces: func(int) iter.Seq2[batch.Piece, error] { // with nothing saved, a join starts at the first
+			return func(yield func(batch.Piece, error) bool) {
+				n := 0
+				sum, err := f.read(ctx, func(chunk []byte) bool {
+					n++
+					return yield(batch.Piece{N: n, Data: bytes.Clone(chunk)}, nil)
+				})
+				if err == nil && sum != nil && !bytes.Equal(sum, f.sum) {
+					err = fmt.Errorf("%s changed while it was uploaded: submit it again once it is complete", f.path)
+				}
+				if err != nil {
+					yield(batch.Piece{}, err)
+				}
+			}
+		},
+	})
+	return err
+}
+
+func (f *file) hash(ctx context.Context) (err error) {
+	f.sum, err = f.read(ctx, func(chunk []byte) bool {
+		f.size += int64(len(chunk))
+		return true
+	})
+	return err
+}
+
+// read hands the file to take in chunks and returns its hash, or nil if take has had enough.
+func (f *file) read(ctx context.Context, take func(chunk []byte) bool) ([]byte, error) {
+	opened, err := os.Open(f.path)
+	if err != nil {
+		return nil, batch.Usagef("cannot read the input: %w", err)
+	}
+	defer opened.Close()
+	hash, buffer := sha256.New(), make([]byte, chunkBytes)
+	for ctx.Err() == nil {
+		n, err := opened.Read(buffer)
+		if errors.Is(err, io.EOF) {
+			return hash.Sum(nil), nil
+		} else if err != nil {
+			return nil, err
+		}
+		if hash.Write(buffer[:n]); !take(buffer[:n]) {
+			return nil, nil
+		}
+	}
+	return nil, ctx.Err()
+}
+
+func findFiles(input string) (files []*file, single bool, err error) {
+	info, err := os.Stat(input)
+	if err != nil {
+		return nil, false, batch.Usagef("cannot read the input: %w", err)
+	}
+	if !info.IsDir() {
+		return []*file{{path: input, name: filepath.Base(input)}}, true, nil
+	}
+	err = fs.WalkDir(os.DirFS(input), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && !strings.Contains("/"+name, "/.") {
+			files = append(files, &file{path: filepath.Join(input, name), name: name})
+		}
+		return err
+	})
+	return files, false, err
+}
