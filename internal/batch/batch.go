@@ -15,6 +15,11 @@ const FormatVersion = 1
 // Retention is how long an ended batch, and so its identity, is remembered.
 const Retention = 30 * 24 * time.Hour
 
+// Stored is the version of the item that a value was read from: zero for a new one.
+type Stored struct {
+	Version int64 `json:"-"`
+}
+
 // State is where a batch is in its life.
 type State string
 
@@ -39,13 +44,16 @@ func (s State) Complete() bool { return s == Succeeded || s == Partial }
 
 // Batch is one run of a job over one input.
 type Batch struct {
+	Stored
 	ID string `json:"id"`
 	// Serial names the batch's slices and scratch objects. An ID comes back
 	// after the retention; a serial never does.
-	Serial   string   `json:"serial"`
-	Job      string   `json:"job"`
-	Settings Settings `json:"settings"`
-	Input    Object   `json:"input,omitzero"`
+	Serial string `json:"serial"`
+	Job    string `json:"job"`
+	// PerRecord is the job's, for the controls, which run where the job is unknown.
+	PerRecord bool     `json:"per_record,omitempty"`
+	Settings  Settings `json:"settings"`
+	Input     Object   `json:"input,omitzero"`
 	// Layout is that of the input, or of its first file.
 	Layout *format.Layout `json:"layout,omitempty"`
 
@@ -93,8 +101,6 @@ type Slicer struct {
 	Sent int `json:"sent,omitempty"`
 	// Resend bounds the slices that may have run before Sent was wound back.
 	Resend int `json:"resend,omitempty"`
-	// Additions is a lower bound on the length of a staged batch's log.
-	Additions int `json:"additions,omitempty"`
 }
 
 // Watch is the finalizer's schedule for a batch.
@@ -139,9 +145,10 @@ type Ending struct {
 	Tries     int          `json:"tries,omitempty"`
 	NotBefore Time         `json:"not_before,omitempty"`
 	Join      JoinProgress `json:"join,omitzero"`
-	Output    Object       `json:"output,omitzero"`
-	Rejects   string       `json:"rejects,omitempty"`
-	Summary   string       `json:"summary,omitempty"`
+	// Furthest is the best that the step's join has done, which a backend may have had to start over.
+	Furthest int    `json:"furthest,omitempty"`
+	Output   Object `json:"output,omitzero"`
+	Rejects  string `json:"rejects,omitempty"`
 	// Warnings lists the steps that were given up without changing the outcome.
 	Warnings []string `json:"warnings,omitempty"`
 }

@@ -10,6 +10,7 @@ type Claim struct {
 
 // Place is one of a job's dedicated lanes. All the job's batches share it.
 type Place struct {
+	Stored
 	N     int    `json:"n"`
 	Claim Claim  `json:"claim,omitzero"`
 	Batch string `json:"batch,omitempty"`

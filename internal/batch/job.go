@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/slicelane/slicelane/internal/format"
@@ -90,11 +91,16 @@ type Handle struct{ job *Job }
 // Wrap hides job in a handle.
 func Wrap(job *Job) Handle { return Handle{job} }
 
-// Unwrap returns the jobs inside handles.
+// Unwrap returns the jobs inside handles. It panics on a list that no input could make right.
 func Unwrap[H ~struct{ job *Job }](handles ...H) []*Job {
 	jobs := make([]*Job, len(handles))
 	for i, h := range handles {
-		jobs[i] = Handle(h).job
+		if jobs[i] = Handle(h).job; jobs[i] == nil {
+			panic("slicelane: a Job is empty: make it with PerRecord or PerSlice")
+		}
+		if slices.ContainsFunc(jobs[:i], func(other *Job) bool { return other.Name == jobs[i].Name }) {
+			panic("slicelane: two jobs are named " + jobs[i].Name)
+		}
 	}
 	return jobs
 }

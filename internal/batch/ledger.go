@@ -53,6 +53,18 @@ func (t *Tally) Add(s *Slice) {
 	t.Totals = t.Totals.Plus(s.Commit.Totals)
 }
 
+// Merge adds more to t.
+func (t *Tally) Merge(more *Tally) {
+	t.SlicesDone += more.SlicesDone
+	t.SlicesFailed += more.SlicesFailed
+	t.Done += more.Done
+	t.Rejected += more.Rejected
+	t.Unprocessed += more.Unprocessed
+	t.OutputBytes += more.OutputBytes
+	t.RejectBytes += more.RejectBytes
+	t.Totals = t.Totals.Plus(more.Totals)
+}
+
 // Rejected is the number of records known to be rejected.
 func (l *Ledger) Rejected() int64 { return l.Settled.Rejected + l.Unsettled.Rejected }
 

@@ -33,6 +33,7 @@ const (
 
 // Slice is consecutive records that one worker handles in order.
 type Slice struct {
+	Stored
 	N     int `json:"n"`
 	Epoch int `json:"epoch"`
 	Cut

@@ -1,0 +1,84 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+// Agenda is a list of reminders, which spares the sweep from reading every batch.
+type Agenda string
+
+// The agendas.
+const (
+	Open   Agenda = "open"   // rounds that began at Time
+	Expiry Agenda = "expiry" // rounds whose data may go at Time
+)
+
+// Reminder points the sweep at one round of a batch. It is written before the
+// change that it is about, so it can be premature but never missing.
+type Reminder struct {
+	Time   batch.Time `json:"time"`
+	Batch  string     `json:"batch"`
+	Serial string     `json:"serial"`
+	Round  int        `json:"round"`
+	Slices int        `json:"slices,omitempty"`
+}
+
+func (r *Reminder) key(agenda Agenda) batch.Key {
+	return batch.Key{Partition: string(agenda), Sort: instant(r.Time) + "#" + r.Serial + "#" + strconv.Itoa(r.Round)}
+}
+
+func instant(t batch.Time) string { return fmt.Sprintf("%014d", t) }
+
+// Remind adds a reminder.
+func (s *Store) Remind(ctx context.Context, agenda Agenda, r Reminder) error {
+	_, err := create(ctx, s, r.key(agenda), &r)
+	return err
+}
+
+// Reminders returns the reminders from before until, oldest first.
+func (s *Store) Reminders(ctx context.Context, agenda Agenda, until batch.Time) ([]*Reminder, error) {
+	return list[Reminder](ctx, s, string(agenda), first, instant(until))
+}
+
+// Dismiss removes a reminder.
+func (s *Store) Dismiss(ctx context.Context, agenda Agenda, r *Reminder) error {
+	return s.table.Delete(ctx, r.key(agenda))
+}
+
+// Erase deletes the slices, history and staging log of the batch that r names.
+func (s *Store) Erase(ctx context.Context, r *Reminder) error {
+	// A slicer that was stopped may have written beyond the slices that count.
+	for block, found := 0, 0; block*Block <= r.Slices || found > 0; block++ {
+		var err error
+		if found, err = s.erasePartition(ctx, blockPartition(r.Serial, block)); err != nil {
+			return err
+		}
+	}
+	if _, err := s.erasePartition(ctx, historyPartition(r.Serial)); err != nil {
+		return err
+	}
+	_, err := s.erasePartition(ctx, stagedPartition(r.Serial))
+	return err
+}
+
+func (s *Store) erasePartition(ctx context.Context, partition string) (erased int, err error) {
+	const page = 1000
+	for {
+		items, err := s.table.Query(ctx, partition, first, last, page, batch.Consistent)
+		if err != nil || len(items) == 0 {
+			return erased, err
+		}
+		keys := make([]batch.Key, len(items))
+		for i, item := range items {
+			keys[i] = item.Key
+		}
+		erased += len(keys)
+		if err := s.table.Delete(ctx, keys...); err != nil || len(keys) < page {
+			return erased, err
+		}
+	}
+}

@@ -1,0 +1,122 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+// Block is the number of slices under one partition key. It is few enough
+// that all the writes of their lives fit within one second's limit.
+const Block = 128
+
+// blocksAtOnce bounds the concurrent queries of one read.
+const blocksAtOnce = 16
+
+func blockPartition(serial string, block int) string {
+	return "slices#" + serial + "#" + strconv.Itoa(block)
+}
+
+func sliceKey(serial string, n int) batch.Key {
+	return batch.Key{Partition: blockPartition(serial, n/Block), Sort: number(n)}
+}
+
+func slicesOf(serial string) kind[batch.Slice] {
+	return kind[batch.Slice]{
+		key:     func(s *batch.Slice) batch.Key { return sliceKey(serial, s.N) },
+		version: func(s *batch.Slice) *int64 { return &s.Version },
+		clone:   CloneSlice,
+	}
+}
+
+// CloneSlice returns a copy that may be edited.
+func CloneSlice(s *batch.Slice) *batch.Slice {
+	clone := *s
+	clone.Attempts = slices.Clone(s.Attempts)
+	return &clone
+}
+
+// Slice returns a slice that is known to have been written.
+func (s *Store) Slice(ctx context.Context, serial string, n int, read batch.Read) (*batch.Slice, error) {
+	item, err := s.table.Get(ctx, sliceKey(serial, n), read)
+	if errors.Is(err, batch.ErrNotFound) && read == batch.Eventual {
+		return s.Slice(ctx, serial, n, batch.Consistent)
+	} else if err != nil {
+		return nil, fmt.Errorf("read slice %d: %w", n, err)
+	}
+	return slicesOf(serial).decode(item)
+}
+
+// Slices returns the slices from from up to to, which are known to have been written.
+func (s *Store) Slices(ctx context.Context, serial string, from, to int, read batch.Read) ([]*batch.Slice, error) {
+	if from >= to {
+		return nil, nil
+	}
+	if from/Block == (to-1)/Block {
+		return s.withinBlock(ctx, serial, from, to, read)
+	}
+	all := make([]*batch.Slice, to-from)
+	var group errgroup.Group
+	group.SetLimit(blocksAtOnce)
+	for at := from; at < to; at = (at/Block + 1) * Block {
+		group.Go(func() error {
+			found, err := s.withinBlock(ctx, serial, at, min(to, (at/Block+1)*Block), read)
+			copy(all[at-from:], found)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+func (s *Store) withinBlock(ctx context.Context, serial string, from, to int, read batch.Read) ([]*batch.Slice, error) {
+	found, err := slicesOf(serial).query(ctx, s, blockPartition(serial, from/Block), number(from), number(to-1), read)
+	switch {
+	case err != nil || len(found) == to-from:
+		return found, err
+	case read == batch.Eventual:
+		return s.withinBlock(ctx, serial, from, to, batch.Consistent)
+	}
+	return nil, fmt.Errorf("the table holds %d of the slices %d to %d: %w", len(found), from, to-1, batch.ErrNotFound)
+}
+
+// PutSlices stores each slice in place of the version it carries, and returns the slices that are stored.
+func (s *Store) PutSlices(ctx context.Context, serial string, all []*batch.Slice) ([]*batch.Slice, error) {
+	return slicesOf(serial).replace(ctx, s, all)
+}
+
+// UpdateSlice applies an idempotent change, in one transaction with the effects.
+func (s *Store) UpdateSlice(ctx context.Context, serial string, slice *batch.Slice, with []batch.Effect, change func(*batch.Slice) error) (*batch.Slice, error) {
+	return slicesOf(serial).update(ctx, s, slice, with, change)
+}
+
+func historyPartition(serial string) string { return "history#" + serial }
+
+// Archive stores ended attempts outside their slice, whose item has a size limit.
+func (s *Store) Archive(ctx context.Context, serial string, n int, attempts []batch.Attempt) error {
+	key := batch.Key{Partition: historyPartition(serial), Sort: number(n) + "#" + number(attempts[0].N)}
+	_, err := create(ctx, s, key, &attempts)
+	return err
+}
+
+// History returns all of a slice's attempts, the archived ones included.
+func (s *Store) History(ctx context.Context, serial string, slice *batch.Slice) ([]batch.Attempt, error) {
+	if len(slice.Attempts) == 0 || slice.Attempts[0].N == 1 {
+		return slice.Attempts, nil
+	}
+	prefix := number(slice.N) + "#"
+	pages, err := list[[]batch.Attempt](ctx, s, historyPartition(serial), prefix, prefix+number(slice.Attempts[0].N-1))
+	var all []batch.Attempt
+	for _, page := range pages {
+		all = append(all, *page...)
+	}
+	return append(all, slice.Attempts...), err
+}

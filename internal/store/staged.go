@@ -1,0 +1,30 @@
+package store
+
+import (
+	"context"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+// Entry is one entry in a staged batch's log: an addition, or the seal. Each
+// position is written once, so an addition is either before the seal or refused.
+type Entry struct {
+	Seal    bool   `json:"seal,omitempty"`
+	Part    string `json:"part,omitempty"`
+	Digest  string `json:"digest,omitempty"`
+	Spool   string `json:"spool,omitempty"`
+	Size    int64  `json:"size,omitempty"`
+	Records int64  `json:"records,omitempty"`
+}
+
+func stagedPartition(serial string) string { return "staged#" + serial }
+
+// Log returns a staged batch's entries from position from on.
+func (s *Store) Log(ctx context.Context, serial string, from int) ([]*Entry, error) {
+	return list[Entry](ctx, s, stagedPartition(serial), number(from), last)
+}
+
+// Append writes entry at a position unless that is taken, and returns the entry that is there.
+func (s *Store) Append(ctx context.Context, serial string, position int, entry Entry) (*Entry, error) {
+	return create(ctx, s, batch.Key{Partition: stagedPartition(serial), Sort: number(position)}, &entry)
+}
