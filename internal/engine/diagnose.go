@@ -1,0 +1,111 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+const (
+	// A diagnosis shows this many running and backing-off slices, and reads this many spans to find them.
+	shownSlices  = 20
+	spansToRead  = 64
+	slicesInSpan = 64
+)
+
+// Diagnose says what a batch is doing and, if it is not moving, why. It reads a bounded number of slices.
+func (e *Engine) Diagnose(ctx context.Context, id string) (batch.Diagnosis, error) {
+	b, err := e.Batch(ctx, id)
+	if err != nil {
+		return batch.Diagnosis{}, err
+	}
+	d := batch.Diagnosis{Status: b.Status(), LastCommit: b.Ledger.LastCommit.UTC(), Trouble: b.Trouble}
+	open := openSpans(b)
+	for _, span := range open[:min(len(open), spansToRead)] {
+		page, err := e.store.Slices(ctx, b.Serial, span.From, min(span.To, span.From+slicesInSpan), batch.Consistent)
+		if err != nil {
+			return d, err
+		}
+		for _, s := range page {
+			e.age(s, b)
+			last := s.Last()
+			seen := batch.OpenSlice{
+				Slice: s.N, Attempt: last.N, Lane: last.Lane,
+				Started: last.Started.UTC(), Until: blockedUntil(s).UTC(), LastError: lastError(s),
+			}
+			if s.State == batch.SliceRunning && len(d.Running) < shownSlices {
+				d.Running = append(d.Running, seen)
+			} else if s.State == batch.SlicePending && !e.claimable(s) && len(d.BackingOff) < shownSlices {
+				d.BackingOff = append(d.BackingOff, seen)
+			}
+		}
+	}
+	if d.Phase, d.Next = explainSettled(b); d.Phase == "" {
+		d.Phase, d.Next, err = e.explainActive(ctx, b, &d)
+	}
+	return d, err
+}
+
+// explainSettled explains a batch that is not free to work.
+func explainSettled(b *batch.Batch) (phase, next string) {
+	switch {
+	case b.Decided() && !b.Closed():
+		return describe(b.Ending.Step), ""
+	case b.State == batch.Succeeded:
+		return "ended", ""
+	case b.State == batch.Partial:
+		return "ended", fmt.Sprintf("correct the records in %s and run them as a new batch", b.Ending.Rejects)
+	case b.State == batch.Failed && b.Ledger.Settled.SlicesFailed > 0:
+		return "ended", fmt.Sprintf("`errors %s` shows the cause; mend it and `retry %[1]s`, or add --reject-failed to set those records aside", b.ID)
+	case b.State == batch.Failed && !b.Slicer.Sealed && b.Settings.Input != "" && b.Slicer.Released.Slices == 0:
+		return "ended", fmt.Sprintf("no record was handled; correct the input or the flags and run it again, or `retry %s` if the cause lay elsewhere", b.ID)
+	case b.State.Ended():
+		return "ended", fmt.Sprintf("`retry %s` goes on with what did not commit", b.ID)
+	case b.Stopping():
+		return "stopping once its running slices have ended", ""
+	case b.State == batch.Paused:
+		return "paused", fmt.Sprintf("`resume %s` lets it go on", b.ID)
+	case b.State == batch.Staging:
+		return "open for additions", fmt.Sprintf("`stage %s --key %q --seal` lets the lanes drain it", b.Job, b.Settings.Key)
+	}
+	return "", ""
+}
+
+func (e *Engine) explainActive(ctx context.Context, b *batch.Batch, d *batch.Diagnosis) (phase, next string, err error) {
+	quiet := e.now().Sub(b.Watch.Progress)
+	switch {
+	case len(d.Running) > 0 && len(d.BackingOff) > 0:
+		return "running, and retrying slices that failed", fmt.Sprintf("`errors %s` shows why they fail", b.ID), nil
+	case len(d.Running) > 0:
+		return "running", "", nil
+	case len(d.BackingOff) > 0:
+		return "backing off", fmt.Sprintf("`errors %s` shows why; `pause %[1]s` saves the remaining attempts while you mend it", b.ID), nil
+	case b.Trouble != "":
+		return "slicing, which keeps failing", "mend the cause; the slicer tries again by itself", nil
+	case e.live(b.Slicer.Claim) && b.Settings.Lot == batch.LotAll && !b.Slicer.Sealed:
+		return "slicing; no worker starts until the whole input has been read", "", nil
+	case e.live(b.Slicer.Claim):
+		return "slicing", "", nil
+	}
+	if b.Settings.Lanes > 0 {
+		places, err := e.store.Places(ctx, b.Job, b.Settings.Lanes)
+		if err != nil {
+			return "", "", err
+		}
+		for _, p := range places {
+			if e.live(p.Claim) && p.Batch != b.ID {
+				return "waiting for its turn in the lanes, behind " + p.Batch, "", nil
+			}
+		}
+	}
+	switch {
+	case quiet < 2*e.timing.Stall:
+		return "waiting for a worker", "", nil
+	case e.config.Gone != nil:
+		return "not being run", "run the same command line again to resume it", nil
+	}
+	return fmt.Sprintf("no worker has picked it up for %s", quiet.Round(time.Second)),
+		"other batches may fill the pool; if not, `doctor` finds what is wrong with the stack", nil
+}
