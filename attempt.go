@@ -1,0 +1,45 @@
+package slicelane
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/slicelane/slicelane/internal/handler"
+)
+
+// Attempt is the claim of a slice under which a handler runs.
+type Attempt struct {
+	Batch string
+	// Slice counts from 0.
+	Slice int
+	// Number counts the slice's attempts from 1, over all rounds.
+	Number int
+	// Params holds every parameter that the job declares. Do not change it.
+	Params map[string]string
+	// Log carries the job, batch, slice and attempt.
+	Log *slog.Logger
+}
+
+// AttemptOf returns the attempt that a handler's context belongs to. For any
+// other context it is empty, apart from the default logger.
+func AttemptOf(ctx context.Context) Attempt {
+	w := handler.WorkOf(ctx)
+	if w == nil {
+		return Attempt{Log: slog.Default()}
+	}
+	return Attempt{Batch: w.Batch, Slice: w.Slice, Number: w.Attempt, Params: w.Settings.Params, Log: w.Log}
+}
+
+// AddTotal adds an exact amount to one of the batch's control totals. It counts
+// once: if the call of the handler that ctx belongs to succeeds, when its slice
+// commits. A batch has up to 100 totals, with names of up to 100 bytes and
+// amounts of up to 100 digits on either side of the point.
+func AddTotal(ctx context.Context, name string, amount decimal.Decimal) {
+	if exponent := int(amount.Exponent()); len(name) > 100 || exponent < -100 || exponent+amount.NumDigits() > 100 {
+		panic(fmt.Sprintf("slicelane: the name or the amount of the total %.100q is too long", name))
+	}
+	handler.AddTotal(ctx, name, amount)
+}

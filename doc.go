@@ -1,0 +1,15 @@
+// Package slicelane defines batch jobs: functions that are run over millions
+// of records, at a pace that the database or API behind them can take, with
+// every record accounted for.
+//
+// A job is made with [PerRecord] or [PerSlice], and passed as a value to
+// cli.Main to run it on one machine, to the functions of package serverless to
+// run it on AWS Lambda, or to package slicelanetest in a unit test.
+//
+// A batch is one run of a job over one input. Its records are cut into slices,
+// each of which is handled by one worker and commits once. A handler can run
+// more than once for the same record, since a slice that fails or whose worker
+// dies is attempted again. Only the committed attempt's output, rejects and
+// totals count. For other effects, pass [Record.ID] downstream as an
+// idempotency key, or use package sqltx or dynamotx.
+package slicelane

@@ -1,0 +1,82 @@
+package slicelane
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/handler"
+)
+
+// Job is a named handler with its options.
+type Job batch.Handle
+
+// Name returns the name that the job was given.
+func (j Job) Name() string { return batch.Unwrap(j)[0].Name }
+
+// PerRecord defines a job that handles one record at a time.
+//
+// In is a struct or a [Row]. A struct's fields are matched to columns or keys
+// by their json tag or name, whatever the letter case, and are required unless
+// they are pointers or tagged omitempty. A record that does not fit is rejected
+// without reaching the handler. Out is written as JSON; there is no output for
+// a nil pointer, or if Out is struct{}.
+//
+// The error that handle returns picks the outcome:
+//
+//   - nil: the record is done.
+//   - [Reject]: the record is set aside with the reason, and the batch goes on.
+//   - [RetryAfter]: this record is tried again after a wait, at no cost in attempts.
+//   - [Fatal]: the batch stops.
+//   - Any other error, or a panic: the attempt fails, and the slice is retried
+//     from its first uncommitted record.
+//
+// A slice that is too slow for its timeout commits the groups it has finished
+// and goes on in a further attempt, which is free. handle must return soon
+// after ctx is done, and may be called from several goroutines at once.
+//
+// PerRecord panics if the name or In is unusable. A name has up to 48 letters,
+// digits, hyphens and underscores.
+func PerRecord[In, Out any](name string, handle func(ctx context.Context, r Record[In]) (Out, error), options Options) Job {
+	job := define[In](name, options)
+	job.PerRecord = true
+	job.Run = handler.PerRecord(func(ctx context.Context, r handler.Record[In]) (Out, error) {
+		return handle(ctx, Record[In](r))
+	}, options.HoldGroup)
+	return Job(batch.Wrap(job))
+}
+
+// PerSlice defines a job that handles a slice at a time: for bulk writes, one
+// transaction a slice, or any number of outputs a record. Every record that
+// handle does not pass to [Slice.Reject] is done when it returns nil.
+//
+// Types and errors are as for [PerRecord], except that returning [Reject] sets
+// the whole slice aside, [RetryAfter] repeats the whole slice, and a slice must
+// finish within its timeout.
+func PerSlice[In, Out any](name string, handle func(ctx context.Context, s *Slice[In]) ([]Out, error), options Options) Job {
+	job := define[In](name, options)
+	job.Run = handler.PerSlice(func(ctx context.Context, records []handler.Record[In], reject func(int64, error)) ([]Out, error) {
+		s := &Slice[In]{Records: make([]Record[In], len(records)), reject: reject}
+		for i, r := range records {
+			s.Records[i] = Record[In](r)
+		}
+		return handle(ctx, s)
+	}, options.HoldGroup)
+	return Job(batch.Wrap(job))
+}
+
+// A name becomes part of keys, paths and queue groups.
+var jobName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,47}$`)
+
+func define[In any](name string, options Options) *batch.Job {
+	if !jobName.MatchString(name) {
+		panic(fmt.Sprintf("slicelane: %q cannot name a job: use up to 48 letters, digits, hyphens and underscores", name))
+	}
+	job := options.job(name)
+	var err error
+	if job.Check, err = handler.Check[In](job.Defaults.Options); err != nil {
+		panic(fmt.Sprintf("slicelane: job %s: %v", name, err))
+	}
+	return job
+}

@@ -1,0 +1,105 @@
+package slicelane
+
+import (
+	"context"
+	"time"
+
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/format"
+)
+
+// Options describes a job. The fields from SliceSize to Decimal are defaults
+// for the flags of the same names, which override them for one batch.
+type Options struct {
+	// Description is one line, shown by the jobs command.
+	Description string
+	// Params declares what --param may set.
+	Params []Param
+
+	// SliceSize is the most records in a slice, unless one group has more.
+	// Zero means 1,000, or fewer to suit Rate.
+	SliceSize int
+	// Lot is the number of slices released together. Zero means all: no worker
+	// starts until the whole input has been read.
+	Lot int
+	// GroupBy names a column. Adjacent records with one value in it stay in one
+	// slice, in order, and a value that comes back later fails the batch.
+	GroupBy string
+	// Regroup gathers scattered groups instead of failing.
+	Regroup bool
+
+	// Lanes is the most slices that run at once, over all the job's batches.
+	// Zero shares the pool of workers with other jobs.
+	Lanes int
+	// Rate is the most records started a second over all lanes, retries included. Zero is no limit.
+	Rate float64
+	// Concurrency is the number of records, or groups, that a PerRecord job handles at once in each lane. Zero means 1.
+	Concurrency int
+
+	// Attempts is how often a slice may fail before it is given up. Zero means 3.
+	// With 1 no record is handed to the job twice, even after a crash.
+	Attempts int
+	// Backoff is the wait before the second attempt, and doubles after that. Zero means 2 seconds.
+	Backoff time.Duration
+	// SliceTimeout bounds one attempt. Zero means 5 minutes, or the most that a stack allows if that is less.
+	SliceTimeout time.Duration
+	// MaxRejects fails a batch with more rejects: a count ("0", "50") or a share ("2.5%"). Empty is no limit.
+	MaxRejects string
+	// Deadline fails a batch that has not ended this long after it was started or retried. Zero is none.
+	Deadline time.Duration
+
+	// Dates says how to read a date like 03/04/2026: "dmy" or "mdy". Empty rejects it.
+	Dates string
+	// Decimal says how to read a number like 1,234: the decimal mark is a "point" or a "comma". Empty rejects it.
+	Decimal string
+
+	// HoldGroup rejects the rest of a group after one of its records. For a
+	// PerSlice job that covers the records that cannot be decoded.
+	HoldGroup bool
+
+	// Source supplies the records of a batch that is started without an input.
+	// It may be stopped and called again, and must then go on after [Feed.Cursor].
+	Source func(ctx context.Context, feed *Feed) error
+	// Finish is called when a batch has its outcome, whichever it is, and after
+	// its files are written. It has a minute, may be called again with the same
+	// batch and round, and after five errors is given up with a warning.
+	Finish func(ctx context.Context, summary Summary) error
+}
+
+// Param is a value that is given when a batch is started. It is part of the batch's identity.
+type Param struct {
+	Name        string
+	Description string
+	Default     string
+	// Required refuses a batch for which the value is empty.
+	Required bool
+	// Check, if set, refuses a value that is not empty before anything starts.
+	Check func(value string) error
+}
+
+func (o *Options) job(name string) *batch.Job {
+	job := &batch.Job{
+		Name: name, Description: o.Description,
+		Defaults: batch.Settings{
+			Options:   format.Options{Dates: o.Dates, Decimal: o.Decimal},
+			SliceSize: o.SliceSize, Lot: batch.Lot(o.Lot), GroupBy: o.GroupBy, Regroup: o.Regroup,
+			Controls: batch.Controls{
+				Lanes: o.Lanes, Rate: o.Rate, Concurrency: o.Concurrency,
+				Attempts: o.Attempts, Backoff: batch.Duration(o.Backoff), SliceTimeout: batch.Duration(o.SliceTimeout),
+				MaxRejects: batch.RejectLimit(o.MaxRejects), Deadline: batch.Duration(o.Deadline),
+			},
+		},
+	}
+	for _, param := range o.Params {
+		job.Params = append(job.Params, batch.Param(param))
+	}
+	if o.Source != nil {
+		job.Source = func(ctx context.Context, feed batch.Feed) error {
+			return o.Source(ctx, &Feed{Batch: feed.Batch, Params: feed.Params, Cursor: feed.Cursor, emit: feed.Emit})
+		}
+	}
+	if o.Finish != nil {
+		job.Finish = func(ctx context.Context, summary batch.Summary) error { return o.Finish(ctx, Summary(summary)) }
+	}
+	return job
+}

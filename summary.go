@@ -1,0 +1,44 @@
+package slicelane
+
+import (
+	"time"
+
+	"github.com/shopspring/decimal"
+)
+
+// Summary is the result of a batch. As JSON it is the detail of the completion event.
+type Summary struct {
+	Batch string `json:"batch"`
+	Job   string `json:"job"`
+	// State is an outcome: succeeded, partial (finished, with rejects), failed or
+	// cancelled. Before the end it is staging, slicing, running, paused or finishing.
+	State string `json:"state"`
+	// Round counts from 1 and rises with each retry. A round has one outcome.
+	Round int `json:"round"`
+	// Error says why the batch failed or was cancelled.
+	Error string `json:"error,omitempty"`
+	// Records always adds up: Read = Done + Rejected + Unprocessed.
+	Records struct {
+		Read        int64 `json:"read"`
+		Done        int64 `json:"done"`
+		Rejected    int64 `json:"rejected"`
+		Unprocessed int64 `json:"unprocessed"`
+	} `json:"records"`
+	Slices struct {
+		Total  int `json:"total"`
+		Done   int `json:"done"`
+		Failed int `json:"failed"`
+	} `json:"slices"`
+	// Totals are the sums of what committed handlers passed to [AddTotal].
+	Totals map[string]decimal.Decimal `json:"totals,omitempty"`
+	Key    string                     `json:"key,omitempty"`
+	Params map[string]string          `json:"params,omitempty"`
+	// Input, Output and Rejects are paths or s3:// URLs. A batch that failed has no output.
+	Input   string    `json:"input,omitempty"`
+	Output  string    `json:"output,omitempty"`
+	Rejects string    `json:"rejects,omitempty"`
+	Started time.Time `json:"started"`
+	Ended   time.Time `json:"ended,omitzero"`
+	// Warnings lists what went wrong after the outcome was decided, such as a Finish hook that kept failing.
+	Warnings []string `json:"warnings,omitempty"`
+}
