@@ -1,54 +1,137 @@
-// Package input turns a batch's input into cuts for the slicer, and a cut back into records.
+// Package input turns a batch's input into cuts for the slicer, and a cut back
+// into records for the worker.
+//
+// A plain UTF-8 file is cut into byte ranges of its pinned version, and nothing
+// is copied. Any other input is spooled once into scratch objects: a compressed
+// or re-encoded file, Parquet, a folder, a job's source, staged additions, and
+// whatever is regrouped. The cuts are the same however often the slicer stops
+// and goes on.
+//
+// A slice closes once it has Settings.SliceSize records or 4 MiB. With
+// Settings.GroupBy it then runs on to the end of its group. Settings.Limit ends
+// the input in the same way, so a trial run takes its last group whole.
+//
+// A group is consecutive records with one key, of at most 64 MiB and a million
+// records. A key that comes back after its group fails the batch: at once if
+// the group was recent, and otherwise before the input ends. A record whose key
+// cannot be read stays where it is and ends no group.
+//
+// Settings.Regroup reads the whole input first and orders it by the bytes of
+// the key (so "10" comes before "9"), with each group in input order. Records
+// whose key cannot be read come first. Numbers and lines stay those of the
+// input, and the limit counts in the new order. Sorting keeps a copy of the
+// input in scratch for each eightfold of 24 MiB, until the batch ends.
+//
+// Bad data is a *batch.FatalError. An error from a port is passed on wrapped,
+// and is never io.EOF.
 package input
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
+	"io"
 	"iter"
 
 	"github.com/slicelane/slicelane/internal/batch"
 	"github.com/slicelane/slicelane/internal/format"
 )
 
-var ErrBusy = errors.New("no slice is ready yet")
-
-type Source struct {
-	Objects batch.Objects
-	Job     *batch.Job
-	Batch   *batch.Batch
-	Scratch string
-	Staged  func(ctx context.Context, from int) iter.Seq2[Addition, error]
+// Inspect reads the head of the input, or of its first file, and writes nothing.
+// A bad option or an unknown --group-by column is a *batch.UsageError.
+func Inspect(ctx context.Context, objects batch.Objects, job *batch.Job, s *batch.Settings, input batch.Object) error {
+	if err := validate(s); err != nil {
+		return err
+	}
+	if input.Location == "" {
+		return nil
+	}
+	r := newReading(objects, job, s, defaultSizes)
+	for file, err := range filesOf(ctx, objects, input) {
+		if err != nil {
+			return err
+		}
+		in, err := r.openFile(ctx, input, file, place{}, nil)
+		if unsuited, ok := errors.AsType[optionError](err); ok {
+			return batch.Usagef("%s: %w", file.Location, unsuited)
+		}
+		if err == nil {
+			in.close()
+		}
+		return err
+	}
+	return nil
 }
 
-type Addition struct {
-	Part    string `json:"part"`
-	Spool   string `json:"spool"`
-	Size    int64  `json:"size"`
-	Records int64  `json:"records"`
+func validate(s *batch.Settings) error {
+	_, _, err := encodingOf(s.Encoding)
+	if err = cmp.Or(s.Validate(), err); err != nil {
+		return &batch.UsageError{Err: err}
+	}
+	return nil
 }
 
-type Cutter struct{}
+// Records yields all the records of an input in order, each with its own bytes.
+// A folder whose files change meanwhile ends with batch.ErrChanged.
+func Records(ctx context.Context, objects batch.Objects, s *batch.Settings) iter.Seq2[format.Record, error] {
+	return func(yield func(format.Record, error) bool) {
+		var number int64
+		err := readAll(ctx, objects, s, func(record format.Record) bool {
+			number++
+			record.Number, record.Raw = number, append([]byte{}, record.Raw...)
+			return yield(record, nil)
+		})
+		if err != nil {
+			yield(format.Record{}, err)
+		}
+	}
+}
 
-var errUnwritten = errors.ErrUnsupported
+func readAll(ctx context.Context, objects batch.Objects, s *batch.Settings, visit func(format.Record) bool) error {
+	if err := validate(s); err != nil {
+		return err
+	}
+	input, err := Pin(ctx, objects, s)
+	if err != nil {
+		return err
+	}
+	r := newReading(objects, &batch.Job{}, s, defaultSizes)
+	for file, err := range filesOf(ctx, objects, input) {
+		if err != nil {
+			return err
+		}
+		in, err := r.openFile(ctx, input, file, place{}, nil)
+		if err != nil {
+			return err
+		}
+		e, err := in.next(ctx)
+		for err == nil && visit(e.Record) {
+			e, err = in.next(ctx)
+		}
+		in.close()
+		if err != io.EOF {
+			return err
+		}
+	}
+	return nil
+}
 
-func Pin(context.Context, batch.Objects, *batch.Settings) (batch.Object, error) {
-	return batch.Object{}, errUnwritten
-}
-func Inspect(context.Context, batch.Objects, *batch.Job, *batch.Settings, batch.Object) error {
-	return errUnwritten
-}
-func Open(context.Context, Source) (*Cutter, error)             { return nil, errUnwritten }
-func (c *Cutter) Next(context.Context) (batch.Cut, error)       { return batch.Cut{}, errUnwritten }
-func (c *Cutter) Save(context.Context) (json.RawMessage, error) { return nil, errUnwritten }
-func (c *Cutter) Layout() *format.Layout                        { return nil }
-func (c *Cutter) Close()                                        {}
-func Load(context.Context, batch.Objects, *batch.Batch, string, batch.Cut) ([]format.Record, error) {
-	return nil, errUnwritten
-}
-func Stage(context.Context, batch.Objects, string, string, iter.Seq2[format.Record, error]) (Addition, error) {
-	return Addition{}, errUnwritten
-}
-func Records(context.Context, batch.Objects, *batch.Settings) iter.Seq2[format.Record, error] {
-	return func(yield func(format.Record, error) bool) { yield(format.Record{}, errUnwritten) }
+// filesOf yields the files of a pinned input, and then an error if they were not the pinned ones.
+func filesOf(ctx context.Context, objects batch.Objects, input batch.Object) iter.Seq2[batch.Object, error] {
+	return func(yield func(batch.Object, error) bool) {
+		if !isListing(input) {
+			yield(input, nil)
+			return
+		}
+		var sum digest
+		for file, err := range selectionOf(input.Location).files(ctx, objects, "") {
+			if !yield(file, err) || err != nil {
+				return
+			}
+			sum = sum.with(file)
+		}
+		if err := sum.check(input); err != nil {
+			yield(batch.Object{}, err)
+		}
+	}
 }

@@ -1,0 +1,240 @@
+package input
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/format"
+)
+
+// ErrBusy ends a bounded stretch of work that closed no slice. The cutter can be saved, and called again.
+var ErrBusy = errors.New("no slice is ready yet")
+
+// Source is what a Cutter works from.
+type Source struct {
+	Objects batch.Objects
+	Job     *batch.Job
+	Batch   *batch.Batch
+	// Scratch is this batch's folder, ending in "/". The cutter writes under "spool/" in it.
+	Scratch string
+	// Staged yields a staged batch's log in order, from the given index.
+	Staged func(ctx context.Context, from int) iter.Seq2[Addition, error]
+}
+
+// phase is what a cutter is working through.
+type phase string
+
+const (
+	phaseInput  phase = ""       // the input: cutting it or, to regroup it, gathering it
+	phaseSorted phase = "sorted" // the gathered input: merging it, then cutting it
+	phaseEnded  phase = "ended"  // the keys of all groups, once the last cut is made
+)
+
+const cursorVersion = 1
+
+// cursor is all that a cutter needs to go on. It is stored in the batch as JSON.
+type cursor struct {
+	Version int   `json:"v"`
+	Phase   phase `json:"phase,omitempty"`
+	Place   place `json:"place,omitzero"`
+	// Read is the number of records of the input before Place.
+	Read     int64    `json:"read,omitempty"`
+	Manifest manifest `json:"manifest,omitzero"`
+	// Sort holds the records that are being regrouped, or else the key of each group that was cut.
+	Sort sortState `json:"sort,omitzero"`
+	// Made counts the scratch objects named so far.
+	Made int `json:"made,omitempty"`
+}
+
+// Cutter cuts one batch's input into slices. It is used by one goroutine.
+type Cutter struct {
+	*reading
+	source Source
+	// life outlasts a call of Next, as the reads and the job's source that it governs do.
+	life   context.Context
+	cancel context.CancelFunc
+	err    error
+
+	cursor  cursor
+	scratch scratch
+	spool   spool
+	sorter  sorter
+	in      stream
+	// plain is in again, if its cuts are ranges of the input itself.
+	plain *textStream
+
+	number int64 // of the latest record read
+	key    []byte
+	cut    int64 // records in all cuts so far
+	slice  openSlice
+	group  group
+	window window
+}
+
+// Open returns a cutter that goes on from the batch's cursor. ctx bounds its whole life.
+func Open(ctx context.Context, source Source) (*Cutter, error) {
+	return open(ctx, source, defaultSizes)
+}
+
+func open(ctx context.Context, source Source, sizes sizes) (*Cutter, error) {
+	b := source.Batch
+	settings := b.Settings
+	c := &Cutter{reading: newReading(source.Objects, source.Job, &settings, sizes), source: source, cut: b.Slicer.Written.Records}
+	if len(b.Slicer.Cursor) > 0 {
+		if err := json.Unmarshal(b.Slicer.Cursor, &c.cursor); c.cursor.Version > cursorVersion {
+			return nil, fmt.Errorf("read the slicer's cursor: %w", batch.ErrNewerFormat)
+		} else if err != nil {
+			return nil, batch.Fatalf("read the slicer's cursor: %w", err)
+		}
+	}
+	c.first, c.number, c.window.forgot = b.Layout, c.cursor.Read, c.cut > 0
+	c.scratch = scratch{objects: source.Objects, folder: source.Scratch, epoch: b.Slicer.Epoch, made: c.cursor.Made}
+	c.spool.scratch = &c.scratch
+	c.sorter = sorter{sortState: c.cursor.Sort, scratch: &c.scratch, sizes: sizes}
+	if !c.regroups() {
+		c.sorter.clash = cameBack
+	}
+	c.life, c.cancel = context.WithCancel(ctx)
+	return c, nil
+}
+
+func (c *Cutter) regroups() bool { return c.settings.Regroup && c.keyer != nil }
+
+// Next returns the next cut, ErrBusy, or io.EOF once the input has ended and
+// its groups are known to be whole. Any other error is final for this cutter,
+// though Save still keeps the cuts before it.
+func (c *Cutter) Next(ctx context.Context) (batch.Cut, error) {
+	if c.err == nil {
+		c.err = ctx.Err()
+	}
+	if c.err != nil {
+		return batch.Cut{}, c.err
+	}
+	defer context.AfterFunc(ctx, c.cancel)()
+	cut, err := c.step(c.life)
+	if err != nil && !errors.Is(err, ErrBusy) {
+		if errors.Is(err, context.Canceled) && ctx.Err() != nil {
+			err = ctx.Err()
+		}
+		c.err = err
+	}
+	return cut, err
+}
+
+func (c *Cutter) step(ctx context.Context) (batch.Cut, error) {
+	for c.cursor.Phase != phaseEnded {
+		if err := c.prepare(ctx); err != nil {
+			return batch.Cut{}, err
+		}
+		if c.cursor.Phase == phaseInput && c.regroups() {
+			if err := c.gather(ctx); err != io.EOF {
+				return batch.Cut{}, err
+			}
+			c.enter(phaseSorted)
+			continue
+		}
+		err := c.fill(ctx)
+		switch {
+		case err != nil && err != io.EOF:
+			return batch.Cut{}, err
+		case c.slice.bytes > maxRangeBytes && c.plain != nil:
+			return batch.Cut{}, batch.Fatalf("%s: the slice from line %d spans more than %d MiB, mostly of blank lines: remove them",
+				c.plain.file.Location, c.slice.start.Line, maxRangeBytes>>20)
+		case err == io.EOF:
+			c.enter(phaseEnded)
+		}
+		if c.slice.records > 0 {
+			return c.closeSlice(), nil
+		}
+	}
+	if c.window.forgot && !c.regroups() {
+		if _, err := c.sorter.finish(ctx); err != nil {
+			return batch.Cut{}, err
+		}
+	}
+	return batch.Cut{}, io.EOF
+}
+
+func (c *Cutter) enter(next phase) {
+	c.closeStream()
+	c.cursor.Phase, c.cursor.Place = next, place{}
+}
+
+// prepare makes room in memory, and opens the phase's stream.
+func (c *Cutter) prepare(ctx context.Context) (err error) {
+	if len(c.spool.data) >= c.sizes.spool {
+		if err := c.spool.flush(ctx); err != nil {
+			return err
+		}
+	}
+	if err := c.sorter.tidy(ctx); err != nil || c.in != nil {
+		return err
+	}
+	c.in, err = c.openStream(ctx)
+	return err
+}
+
+func (c *Cutter) openStream(ctx context.Context) (stream, error) {
+	b, at := c.source.Batch, c.cursor.Place
+	switch {
+	case c.cursor.Phase == phaseSorted:
+		sorted, err := c.sorter.finish(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return &sortedStream{runReader{scratch: &c.scratch, run: sorted, at: at.Run}}, nil
+	case c.settings.Staged:
+		return c.openStaged(ctx, c.source, at)
+	case b.Input.Location == "":
+		return c.openSource(ctx, b.ID, at)
+	case isListing(b.Input):
+		if !c.cursor.Manifest.Whole {
+			if err := c.cursor.Manifest.extend(ctx, &c.scratch, b.Input, c.sizes.block); err != nil {
+				return nil, err
+			}
+		}
+		files := runReader{scratch: &c.scratch, run: c.cursor.Manifest.Run, at: at.Run}
+		return &folderStream{reading: c.reading, input: b.Input, manifest: files, at: at}, nil
+	}
+	in, err := c.openFile(ctx, b.Input, b.Input, at, c.first)
+	if text, ok := in.(*textStream); ok && plain(text.layout) && !c.regroups() {
+		c.plain = text
+	}
+	return in, err
+}
+
+// Save makes every cut returned so far readable, and returns a cursor that
+// goes on right after the last. It writes only what is new since the last Save.
+func (c *Cutter) Save(ctx context.Context) (json.RawMessage, error) {
+	if err := c.spool.flush(ctx); err != nil {
+		return nil, err
+	}
+	if err := c.sorter.spill(ctx); err != nil {
+		return nil, err
+	}
+	c.cursor.Version, c.cursor.Sort, c.cursor.Made = cursorVersion, c.sorter.sortState, c.scratch.made
+	return json.Marshal(c.cursor)
+}
+
+// Layout returns the layout of the input or of its first file, or nil before
+// Next has met one. It is to be stored with the cursor.
+func (c *Cutter) Layout() *format.Layout { return c.first }
+
+// Close returns once the cutter's reads and the job's source have ended.
+func (c *Cutter) Close() {
+	c.cancel()
+	c.closeStream()
+	c.err = errors.New("the cutter is closed")
+}
+
+func (c *Cutter) closeStream() {
+	if c.in != nil {
+		c.in.close()
+		c.in = nil
+	}
+}

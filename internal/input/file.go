@@ -1,0 +1,159 @@
+package input
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/format"
+)
+
+// openFile returns the records of one of input's files, from a place in it.
+// layout is the file's, or nil to have it detected.
+func (r *reading) openFile(ctx context.Context, input, file batch.Object, at place, layout *format.Layout) (stream, error) {
+	name := ""
+	if isListing(input) {
+		name = strings.TrimPrefix(file.Location, selectionOf(input.Location).folder)
+	}
+	if r.settings.Keys {
+		return r.openKey(file, name, at)
+	}
+	t := &textStream{file: file, name: name, layout: layout}
+	if err := t.open(ctx, r, at); err != nil {
+		t.close()
+		return nil, err
+	}
+	if t.scanner == nil {
+		t.close()
+		return r.openParquet(ctx, file, name, t.layout, at)
+	}
+	return t, nil
+}
+
+// textStream reads a CSV, JSON or text file.
+type textStream struct {
+	file    batch.Object
+	name    string
+	layout  *format.Layout
+	text    *text
+	scanner *format.Scanner
+}
+
+// plain reports whether a file's bytes are its text, so that it can be read by range.
+func plain(l *format.Layout) bool { return l.Compression == "" && l.Encoding == "" }
+
+// open leaves the stream without a scanner if the file is Parquet.
+func (t *textStream) open(ctx context.Context, r *reading, at place) (err error) {
+	var head []byte
+	if t.layout == nil || !plain(t.layout) {
+		if head, err = t.readHead(ctx, r); err != nil {
+			return err
+		}
+	}
+	if t.layout.Format == format.Parquet && t.file.Size > 0 {
+		return nil
+	}
+	if t.text == nil || len(head) > 0 { // an empty file lacks no column
+		if err := r.admit(t.layout, t.file.Location); err != nil {
+			return err
+		}
+	}
+	start := t.layout.Start
+	if at.Offset > start.Offset {
+		start = format.Position{Offset: at.Offset, Line: at.Line}
+	}
+	buffer := 0
+	if t.text != nil && len(head) < format.HeadSize {
+		buffer = len(head) + 1 // a folder may hold a million small files
+	}
+	switch past := start.Offset - int64(len(head)); {
+	case t.text != nil && past <= 0:
+		head = head[start.Offset:]
+	case plain(t.layout):
+		t.close()
+		head, t.text = nil, plainText(readObject(ctx, r.objects, t.file, start.Offset, r.sizes.read))
+	default:
+		head = nil
+		if _, err := io.CopyN(io.Discard, t.text, past); err != nil {
+			return t.text.explain(err)
+		}
+	}
+	t.scanner = format.NewScanner(io.MultiReader(bytes.NewReader(head), t.text), t.layout, start, buffer)
+	return nil
+}
+
+// readHead opens the text, and detects its layout unless that is known.
+func (t *textStream) readHead(ctx context.Context, r *reading) (head []byte, err error) {
+	t.text = plainText(readObject(ctx, r.objects, t.file, 0, r.sizes.read))
+	if err := t.text.decode(r.settings.Encoding, r.sizes.expanded); err != nil {
+		return nil, t.text.explain(err)
+	}
+	if head, err = io.ReadAll(io.LimitReader(t.text, format.HeadSize)); err != nil {
+		return nil, t.text.explain(err)
+	}
+	if t.layout != nil {
+		return head, nil
+	}
+	t.layout, err = format.Detect(head, t.file.Location, r.settings.Options)
+	switch {
+	case batch.Is[*format.DataError](err):
+		return nil, badData(t.file.Location, err)
+	case err != nil:
+		return nil, badData(t.file.Location, optionError{err})
+	}
+	t.layout.Compression, t.layout.Encoding = t.text.compression, t.text.encoding
+	return head, t.checkDecoded(head[:t.layout.Start.Offset], 1)
+}
+
+func (t *textStream) next(context.Context) (entry, error) {
+	if !t.scanner.Scan() {
+		return entry{}, t.ended()
+	}
+	record := format.Record{Raw: t.scanner.Raw(), Line: t.scanner.Start().Line, File: t.name, Layout: t.layout}
+	return entry{Record: record}, t.checkDecoded(record.Raw, record.Line)
+}
+
+// skip passes over n records, or fewer if they reach size bytes. It returns io.EOF if it met the end.
+func (t *textStream) skip(n int, size int64) (int, error) {
+	from := t.scanner.End().Offset
+	skipped := t.scanner.Skip(n, size)
+	if skipped < n && t.scanner.End().Offset-from < size {
+		return skipped, t.ended()
+	}
+	return skipped, nil
+}
+
+// ended returns why the scanner stopped.
+func (t *textStream) ended() error {
+	if err := t.scanner.Err(); err != nil || t.text.object.err != nil {
+		return t.text.explain(err)
+	}
+	return io.EOF
+}
+
+// checkDecoded refuses the character that a decoder puts for bytes it cannot read.
+func (t *textStream) checkDecoded(text []byte, line int64) error {
+	if t.layout.Encoding == "" {
+		return nil
+	}
+	if i := bytes.Index(text, []byte(string(utf8.RuneError))); i >= 0 {
+		return badData(t.file.Location, fmt.Errorf("line %d: a character cannot be read as %s; give the right --encoding, or save the file as UTF-8",
+			line+int64(bytes.Count(text[:i], []byte{'\n'})), t.layout.Encoding))
+	}
+	return nil
+}
+
+func (t *textStream) place() place {
+	end := t.scanner.End()
+	return place{Offset: end.Offset, Line: end.Line}
+}
+
+func (t *textStream) close() {
+	if t.text != nil {
+		t.text.close()
+	}
+}

@@ -1,0 +1,150 @@
+package input
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/format"
+)
+
+// filesPerStep is the number of files listed between two ErrBusy.
+const filesPerStep = 20_000
+
+// manifest is a copy of a folder's listing in scratch, so that a slicer that
+// goes on later reads the pinned files whatever the folder holds by then. An
+// entry has the file's location as its file, its version as its key and its size as its line.
+type manifest struct {
+	Run   run    `json:"run,omitempty"`
+	After string `json:"after,omitempty"`
+	Sum   digest `json:"sum,omitempty"`
+	Whole bool   `json:"whole,omitempty"`
+}
+
+// extend lists more files, and returns ErrBusy until it has them all.
+func (m *manifest) extend(ctx context.Context, s *scratch, input batch.Object, blockBytes int) error {
+	var block blockWriter
+	next := *m
+	next.Whole = true
+	for file, err := range selectionOf(input.Location).files(ctx, s.objects, m.After) {
+		if err != nil {
+			return err
+		}
+		if block.frames == filesPerStep || block.size() >= blockBytes {
+			next.Whole = false
+			break
+		}
+		if err := block.add(&entry{format.Record{File: file.Location, Line: file.Size}, []byte(file.Version)}); err != nil {
+			return err
+		}
+		next.After, next.Sum = file.Location, next.Sum.with(file)
+	}
+	var err error
+	if next.Run, err = s.extend(ctx, m.Run, &block); err != nil {
+		return err
+	}
+	if !next.Whole {
+		*m = next
+		return ErrBusy
+	}
+	if err := next.Sum.check(input); err != nil {
+		return err
+	}
+	*m = manifest{Run: next.Run, Whole: true}
+	return nil
+}
+
+// folderStream reads the files of a manifest one after another, each with its own layout.
+type folderStream struct {
+	*reading
+	input    batch.Object
+	manifest runReader
+	at       place // the open file, and where in it to begin
+	file     stream
+	opened   int
+}
+
+func (f *folderStream) next(ctx context.Context) (entry, error) {
+	for {
+		if f.file != nil {
+			if e, err := f.file.next(ctx); err != io.EOF {
+				return e, err
+			}
+			f.close()
+			f.at = place{Run: f.manifest.at}
+			if f.opened++; f.opened%opensPerStep == 0 && !f.settings.Keys {
+				return entry{}, ErrBusy
+			}
+		}
+		listed, err := f.manifest.next(ctx)
+		if err != nil {
+			return entry{}, err
+		}
+		file := batch.Object{Location: listed.File, Version: string(listed.key), Size: listed.Line}
+		if f.file, err = f.openFile(ctx, f.input, file, f.at, nil); err != nil {
+			return entry{}, err
+		}
+	}
+}
+
+func (f *folderStream) place() place {
+	if f.file == nil {
+		return f.at
+	}
+	at := f.file.place()
+	at.Run = f.at.Run
+	return at
+}
+
+func (f *folderStream) close() {
+	if f.file != nil {
+		f.file.close()
+		f.file = nil
+	}
+}
+
+// keyStream is a file under Settings.Keys: one record, the JSON object
+// {"location","size"}, with "bucket" and "key" too for an object in S3.
+type keyStream struct {
+	record format.Record
+	passed int64
+}
+
+func (r *reading) openKey(file batch.Object, name string, at place) (stream, error) {
+	if r.first == nil {
+		if err := r.admit(r.jsonLines, "the list of files"); err != nil {
+			return nil, err
+		}
+	}
+	if !utf8.ValidString(file.Location) {
+		return nil, batch.Fatalf("the name %q is not UTF-8, so no record can hold it: rename the file", file.Location)
+	}
+	key := struct {
+		Location string `json:"location"`
+		Size     int64  `json:"size"`
+		Bucket   string `json:"bucket,omitempty"`
+		Key      string `json:"key,omitempty"`
+	}{Location: file.Location, Size: file.Size}
+	if path, ok := strings.CutPrefix(file.Location, "s3://"); ok {
+		key.Bucket, key.Key, _ = strings.Cut(path, "/")
+	}
+	raw, err := json.Marshal(key)
+	if err != nil {
+		return nil, err
+	}
+	return &keyStream{format.Record{Raw: raw, Line: 1, File: name, Layout: r.jsonLines}, at.Line}, nil
+}
+
+func (k *keyStream) next(context.Context) (entry, error) {
+	if k.passed > 0 {
+		return entry{}, io.EOF
+	}
+	k.passed++
+	return entry{Record: k.record}, nil
+}
+
+func (k *keyStream) place() place { return place{Line: k.passed} }
+func (k *keyStream) close()       {}

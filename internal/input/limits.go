@@ -1,0 +1,39 @@
+package input
+
+// The limits on an input. Past one, the batch fails with a message that names it.
+const (
+	// maxGroupBytes and maxGroupRecords bound a group, which one worker holds in memory.
+	maxGroupBytes   = 64 << 20
+	maxGroupRecords = 1_000_000
+	// maxRangeBytes bounds a slice of a plain file, counting the blank lines in it.
+	maxRangeBytes = 128 << 20
+	// maxFiles bounds a folder, glob or prefix, which Pin lists in one go.
+	maxFiles = 5_000_000
+	// A compressed file may expand to maxRatio times its size or to
+	// minExpandedBytes, whichever is more, but never past maxExpandedBytes:
+	// a slicer that resumes has to decompress its way back to its place.
+	maxRatio         = 500
+	minExpandedBytes = 1 << 30
+	maxExpandedBytes = 64 << 30
+	// maxSourceCursorBytes bounds the cursor of a job's source, which is stored in the batch.
+	maxSourceCursorBytes = 2 << 10
+)
+
+// sizes bound memory and the work of one step. Tests shrink them.
+type sizes struct {
+	slice        int64 // bytes at which a slice closes
+	group        int64 // bytes of one group
+	groupRecords int
+	spool        int   // bytes at which a spool object is written
+	block        int   // bytes of one block of a run
+	sort         int   // bytes that a sort holds before it spills
+	window       int   // bytes of recent group keys, in each of two generations
+	expanded     int64 // bytes to which any compressed file may expand
+	read         int64 // bytes of one read of an input
+}
+
+var defaultSizes = sizes{
+	slice: 4 << 20, group: maxGroupBytes, groupRecords: maxGroupRecords,
+	spool: 8 << 20, block: 4 << 20, sort: 24 << 20, window: 4 << 20,
+	expanded: minExpandedBytes, read: 1 << 20,
+}

@@ -1,0 +1,53 @@
+package input
+
+import (
+	"context"
+
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/format"
+)
+
+// Load returns a cut's records, with one ranged read. scratch is the batch's folder.
+func Load(ctx context.Context, objects batch.Objects, b *batch.Batch, scratch string, cut batch.Cut) ([]format.Record, error) {
+	object := b.Input
+	if cut.Spool != "" {
+		object = batch.Object{Location: scratch + cut.Spool, Size: cut.To}
+	}
+	data, err := fetch(ctx, objects, object, cut.From, cut.To, nil)
+	if err != nil {
+		return nil, err
+	}
+	if cut.Spool != "" {
+		records, err := unspool(data, cut.Records)
+		if err != nil {
+			return nil, unreadable(object.Location, err)
+		}
+		return records, nil
+	}
+	// The slicer scanned these bytes, so a different result means different bytes.
+	records, err := format.Split(data, b.Layout, cut.Line, cut.First)
+	if err != nil || len(records) != cut.Records {
+		return nil, batch.Fatalf("%w: %s no longer has the %d records that began on line %d; run it again as a new batch",
+			batch.ErrChanged, object.Location, cut.Records, cut.Line)
+	}
+	return records, nil
+}
+
+func unspool(data []byte, count int) ([]format.Record, error) {
+	block, err := openBlock(data)
+	if err != nil {
+		return nil, err
+	}
+	records := make([]format.Record, 0, min(count, len(data)))
+	for block.more() {
+		e, err := block.next()
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, e.Record)
+	}
+	if len(records) != count {
+		return nil, errDamaged
+	}
+	return records, nil
+}

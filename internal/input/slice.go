@@ -1,0 +1,154 @@
+package input
+
+import (
+	"bytes"
+	"context"
+	"io"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+// openSlice is the slice that is being filled. Nothing of it is in the cursor until it closes.
+type openSlice struct {
+	records    int
+	bytes      int64
+	start, end place
+	read       int64 // the number of its last record
+	block      blockWriter
+	groups     []entry // the first record of each, without its bytes
+
+	// ahead is the record that showed a group to have ended, and begins the next slice.
+	ahead    entry
+	hasAhead bool
+}
+
+// fill adds records until the slice may close. It returns io.EOF if none follow.
+func (c *Cutter) fill(ctx context.Context) error {
+	if c.plain != nil && c.keyer == nil {
+		return c.skip()
+	}
+	s := &c.slice
+	for {
+		if !s.hasAhead {
+			if c.keyer == nil && c.filled() {
+				return c.pastLimit()
+			}
+			if s.records == 0 {
+				s.end = c.in.place()
+			}
+			var err error
+			if s.ahead, err = c.read(ctx); err != nil {
+				return err
+			}
+			s.hasAhead = true
+		}
+		if c.keyer != nil && !c.group.takes(&s.ahead, c.sizes) {
+			if c.filled() {
+				return c.pastLimit()
+			}
+			if err := c.beginGroup(&s.ahead); err != nil {
+				return err
+			}
+		}
+		if err := c.add(&s.ahead); err != nil {
+			return err
+		}
+		s.hasAhead = false
+	}
+}
+
+// skip fills a slice of a plain file without looking inside its records.
+func (c *Cutter) skip() error {
+	s, want := &c.slice, int64(c.sliceSize())
+	if c.settings.Limit > 0 {
+		want = min(want, c.settings.Limit-c.cut)
+	}
+	s.start = c.plain.place()
+	records, err := c.plain.skip(int(want), c.sizes.slice)
+	if err != nil && err != io.EOF {
+		return err
+	}
+	s.records, s.end, s.read = records, c.plain.place(), c.cut+int64(records)
+	s.bytes = s.end.Offset - s.start.Offset
+	if err != nil {
+		return err
+	}
+	return c.pastLimit()
+}
+
+func (c *Cutter) sliceSize() int { return max(c.settings.SliceSize, 1) }
+
+func (c *Cutter) filled() bool {
+	return c.slice.records >= c.sliceSize() || c.slice.bytes >= c.sizes.slice || c.pastLimit() != nil
+}
+
+// pastLimit returns io.EOF once the batch has the records that it was limited to.
+func (c *Cutter) pastLimit() error {
+	if limit := c.settings.Limit; limit > 0 && c.cut+int64(c.slice.records) >= limit {
+		return io.EOF
+	}
+	return nil
+}
+
+// read returns the stream's next record with its number and key.
+func (c *Cutter) read(ctx context.Context) (entry, error) {
+	e, err := c.in.next(ctx)
+	if err != nil || c.cursor.Phase == phaseSorted {
+		return e, err
+	}
+	c.number++
+	e.Number = c.number
+	if c.keyer != nil {
+		// The worker meets the same error, and rejects the record with it.
+		if key, err := c.keyer.Key(e.Record); err == nil {
+			c.key = append(append(c.key[:0], keyMark), key...)
+			e.key = c.key
+		}
+	}
+	return e, nil
+}
+
+func (c *Cutter) beginGroup(e *entry) error {
+	c.group.begin(e)
+	if len(e.key) == 0 || c.regroups() {
+		return nil
+	}
+	c.slice.groups = append(c.slice.groups, entry{c.group.first, bytes.Clone(e.key)})
+	return c.window.enter(&c.group, c.sizes.window)
+}
+
+func (c *Cutter) add(e *entry) error {
+	s := &c.slice
+	if err := c.group.add(e, c.sizes); err != nil {
+		return err
+	}
+	if s.records == 0 {
+		s.start = s.end
+	}
+	s.records++
+	s.end, s.read = c.in.place(), c.number
+	if c.plain != nil {
+		s.bytes = s.end.Offset - s.start.Offset
+		return nil
+	}
+	s.bytes += int64(len(e.Raw)) + 1
+	return s.block.add(&entry{Record: e.Record})
+}
+
+// closeSlice moves the cursor past the slice. It cannot fail, so cuts and cursor always agree.
+func (c *Cutter) closeSlice() batch.Cut {
+	s := &c.slice
+	cut := batch.Cut{First: c.cut + 1, Records: s.records}
+	if c.plain != nil {
+		cut.From, cut.To, cut.Line = s.start.Offset, s.end.Offset, s.start.Line
+	} else {
+		cut.Spool, cut.From, cut.To = c.spool.add(s.block.finish())
+	}
+	for _, first := range s.groups {
+		c.sorter.add(first)
+	}
+	c.cut += int64(s.records)
+	c.cursor.Place, c.cursor.Read = s.end, s.read
+	s.records, s.bytes, s.groups = 0, 0, s.groups[:0]
+	return cut
+}

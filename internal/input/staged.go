@@ -1,0 +1,192 @@
+package input
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"iter"
+
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/format"
+)
+
+// Addition is what one producer added to a staged batch.
+type Addition struct {
+	// Part names the addition. Of several with one name, only the first is read.
+	Part    string `json:"part"`
+	Spool   string `json:"spool"`
+	Size    int64  `json:"size"`
+	Records int64  `json:"records"`
+}
+
+// Stage spools records as scratch+name, whole or not at all, in bounded memory.
+// Part is a digest of their bytes and layouts. A record without a layout is
+// JSON, and one without a line gets its place in the addition.
+func Stage(ctx context.Context, objects batch.Objects, scratch, name string, records iter.Seq2[format.Record, error]) (Addition, error) {
+	return stage(ctx, objects, scratch, name, records, defaultSizes.block)
+}
+
+func stage(ctx context.Context, objects batch.Objects, scratch, name string, records iter.Seq2[format.Record, error], blockBytes int) (Addition, error) {
+	addition, sum, jsonLines := Addition{Spool: name}, sha256.New(), &format.Layout{Format: format.JSONLines}
+	var (
+		block   blockWriter
+		scribed []byte
+		begun   bool
+	)
+	add := func(record format.Record) error {
+		addition.Records++
+		if len(record.Raw) > format.MaxRecord {
+			return batch.Fatalf("record %d has %d bytes: keep it within %d MiB", addition.Records, len(record.Raw), format.MaxRecord>>20)
+		}
+		record.Line, record.Layout = cmp.Or(record.Line, addition.Records), cmp.Or(record.Layout, jsonLines)
+		before := block.layoutJSON
+		if err := block.add(&entry{Record: record}); err != nil {
+			return err
+		}
+		changed := ""
+		if block.layoutJSON != before {
+			changed = block.layoutJSON
+		}
+		scribed = appendBytes(appendBytes(scribed[:0], changed), record.Raw)
+		sum.Write(scribed)
+		return nil
+	}
+	pieces := func(yield func(batch.Piece, error) bool) {
+		if begun {
+			yield(batch.Piece{}, errors.New("the write had to start over, and the records cannot be read twice: stage them again"))
+			return
+		}
+		begun = true
+		n := 0
+		piece := func() batch.Piece { n++; return batch.Piece{N: n, Data: bytes.Clone(block.finish())} }
+		for record, err := range records {
+			if err == nil {
+				err = add(record)
+			}
+			if err != nil {
+				yield(batch.Piece{}, err)
+				return
+			}
+			if block.size() >= blockBytes && !yield(piece(), nil) {
+				return
+			}
+		}
+		if block.frames > 0 {
+			yield(piece(), nil)
+		}
+	}
+	object, err := objects.Join(ctx, batch.Join{
+		To:     scratch + name,
+		Pieces: func(int) iter.Seq2[batch.Piece, error] { return pieces },
+		Save:   func(batch.JoinProgress) error { return nil },
+	})
+	if err != nil {
+		return Addition{}, failed("stage records", err)
+	}
+	addition.Part, addition.Size = hex.EncodeToString(sum.Sum(nil)[:16]), object.Size
+	return addition, nil
+}
+
+// stagedStream reads additions in the order of the log. Its place is an
+// addition, the offset of a block in it, and the records of that block already read.
+type stagedStream struct {
+	*reading
+	folder    string
+	additions []Addition
+	at        place
+
+	object  *objectReader // of the open addition
+	buffer  bytes.Buffer  // the open block
+	block   blockReader
+	checked *format.Layout
+}
+
+func (r *reading) openStaged(ctx context.Context, source Source, at place) (stream, error) {
+	s := &stagedStream{reading: r, folder: source.Scratch, at: at}
+	seen := map[string]bool{}
+	for addition, err := range source.Staged(ctx, 0) {
+		if err != nil {
+			return nil, failed("read the staged additions", err)
+		}
+		if !seen[addition.Part] {
+			seen[addition.Part] = true
+			s.additions = append(s.additions, addition)
+		}
+	}
+	return s, nil
+}
+
+func (s *stagedStream) next(ctx context.Context) (entry, error) {
+	skip := int64(0)
+	for !s.block.more() {
+		if s.at.Addition >= len(s.additions) {
+			return entry{}, io.EOF
+		}
+		if err := s.load(ctx); err != nil {
+			return entry{}, err
+		}
+		skip = s.at.Line
+	}
+	addition := &s.additions[s.at.Addition]
+	e, err := s.block.next()
+	for ; skip > 0 && err == nil; skip-- {
+		e, err = s.block.next()
+	}
+	if err != nil || e.Layout == nil {
+		return entry{}, unreadable(s.folder+addition.Spool, errDamaged)
+	}
+	if e.Layout != s.checked {
+		if err := s.admit(e.Layout, "staged part "+addition.Part); err != nil {
+			return entry{}, err
+		}
+		s.checked = e.Layout
+	}
+	if s.at.Line++; !s.block.more() {
+		s.at.Offset, s.at.Line = s.at.Offset+int64(s.buffer.Len()), 0
+	}
+	return e, nil
+}
+
+// load opens the block at the stream's place or, at the end of an addition, moves to the next.
+func (s *stagedStream) load(ctx context.Context) error {
+	addition := s.additions[s.at.Addition]
+	location := s.folder + addition.Spool
+	if s.at.Offset >= addition.Size {
+		s.close()
+		if s.at = (place{Addition: s.at.Addition + 1}); s.at.Addition%opensPerStep == 0 {
+			return ErrBusy
+		}
+		return nil
+	}
+	if s.object == nil {
+		s.object = readObject(ctx, s.objects, batch.Object{Location: location, Size: addition.Size}, s.at.Offset, s.sizes.read)
+	}
+	// A short copy is the port's error, or else leaves a block that does not open.
+	s.buffer.Reset()
+	_, _ = io.CopyN(&s.buffer, s.object, headerBytes)
+	length, err := blockLength(s.buffer.Bytes())
+	if err == nil {
+		_, _ = io.CopyN(&s.buffer, s.object, length-headerBytes)
+		s.block, err = openBlock(s.buffer.Bytes())
+	}
+	if s.object.err != nil {
+		return s.object.err
+	}
+	if err != nil {
+		return unreadable(location, err)
+	}
+	return nil
+}
+
+func (s *stagedStream) place() place { return s.at }
+
+func (s *stagedStream) close() {
+	if s.object != nil {
+		s.object.close()
+		s.object = nil
+	}
+}

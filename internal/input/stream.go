@@ -1,0 +1,85 @@
+package input
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/format"
+)
+
+// stream is records that can be read on from a place. Each kind of input is one.
+type stream interface {
+	// next returns an entry that is valid until the next call, io.EOF at the
+	// end, or ErrBusy. It leaves the numbering to its caller.
+	next(ctx context.Context) (entry, error)
+	// place returns where reading goes on after the latest entry.
+	place() place
+	close()
+}
+
+// place is a point between two records. Each stream uses the fields that it needs.
+type place struct {
+	// Run is the file in a listing, or the entry in a sorted run.
+	Run      spot `json:"run,omitzero"`
+	Addition int  `json:"addition,omitempty"`
+	// Offset counts bytes of a file's UTF-8 text, or of an addition.
+	Offset int64 `json:"offset,omitempty"`
+	// Line is that of Offset in text. Elsewhere it counts the records passed.
+	Line   int64  `json:"line,omitempty"`
+	Source []byte `json:"source,omitempty"`
+}
+
+// opensPerStep is the number of files or additions that a stream opens between two ErrBusy.
+const opensPerStep = 64
+
+// reading is what the streams of one input share.
+type reading struct {
+	objects  batch.Objects
+	job      *batch.Job
+	settings *batch.Settings
+	sizes    sizes
+	keyer    *format.Keyer // nil without --group-by
+	// first is the first layout that was admitted.
+	first *format.Layout
+	// jsonLines is the layout of records that come from no text file.
+	jsonLines *format.Layout
+}
+
+func newReading(objects batch.Objects, job *batch.Job, s *batch.Settings, sizes sizes) *reading {
+	r := &reading{objects: objects, job: job, settings: s, sizes: sizes, jsonLines: &format.Layout{Format: format.JSONLines}}
+	if s.GroupBy != "" {
+		r.keyer = format.NewKeyer(s.GroupBy)
+	}
+	return r
+}
+
+// optionError is an option that does not suit a file. Inspect makes it a usage error.
+type optionError struct{ error }
+
+// admit checks a layout before the first of its records is read.
+func (r *reading) admit(layout *format.Layout, from string) error {
+	if err := r.check(layout, from); err != nil {
+		return err
+	}
+	r.first = cmp.Or(r.first, layout)
+	return nil
+}
+
+func (r *reading) check(layout *format.Layout, from string) error {
+	if r.keyer != nil {
+		if err := r.keyer.Check(layout); err != nil {
+			return badData(from, optionError{fmt.Errorf("--group-by: %w", err)})
+		}
+	}
+	if r.job.Check != nil {
+		if err := batch.Guard(func() error { return r.job.Check(layout) }); err != nil {
+			return badData(from, err)
+		}
+	}
+	return nil
+}
+
+// badData is the error for an input that was read rightly and makes no sense.
+func badData(from string, err error) error { return &batch.FatalError{Err: failed(from, err)} }

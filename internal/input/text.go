@@ -1,0 +1,145 @@
+package input
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxZstdWindow is the largest that zstd's own command reads without being asked to.
+const maxZstdWindow = 128 << 20
+
+// text is a file's contents, decompressed and in UTF-8.
+//
+// gzip and zstd are known by their first bytes, whatever the file's name, and
+// may have several members. A checksum comes at a member's end, so only under
+// --lot all is damage sure to be found before any record is handled.
+//
+// A byte order mark says that a file is UTF-8 or UTF-16, and overrides
+// --encoding, which takes the names that browsers do. Re-encoded text must not
+// contain U+FFFD, since that stands for bytes that could not be read.
+type text struct {
+	io.Reader
+	object                *objectReader
+	zstd                  *zstd.Decoder
+	compression, encoding string
+}
+
+func plainText(object *objectReader) *text { return &text{Reader: object, object: object} }
+
+// decode stacks the readers that the file needs. It must stand at its first byte.
+func (t *text) decode(declared string, expanded int64) (err error) {
+	magic, err := t.peek()
+	switch {
+	case err != nil:
+	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
+		t.compression = "gzip"
+		t.Reader, err = gzip.NewReader(t.Reader)
+	case string(magic) == "\x28\xb5\x2f\xfd", len(magic) == 4 && magic[0]>>4 == 5 && string(magic[1:]) == "\x2a\x4d\x18": // or a skippable frame
+		t.compression = "zstd"
+		t.zstd, err = zstd.NewReader(t.Reader, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		t.Reader = t.zstd
+	}
+	if err == nil && t.compression != "" {
+		limit := min(max(expanded, t.object.object.Size*maxRatio), maxExpandedBytes)
+		t.Reader = &expansion{reader: t.Reader, compression: t.compression, limit: limit}
+		magic, err = t.peek()
+	} else if err != nil && t.compression != "" {
+		err = brokenArchive(t.compression, err)
+	}
+	if err != nil {
+		return err
+	}
+	switch {
+	case bytes.HasPrefix(magic, []byte("\xef\xbb\xbf")):
+		declared = ""
+	case bytes.HasPrefix(magic, []byte("\xff\xfe")):
+		declared = "utf-16le"
+	case bytes.HasPrefix(magic, []byte("\xfe\xff")):
+		declared = "utf-16be"
+	}
+	from, name, err := encodingOf(declared)
+	if from != nil {
+		t.Reader, t.encoding = transform.NewReader(t.Reader, from.NewDecoder()), name
+	}
+	return err
+}
+
+// encodingOf returns no encoding for UTF-8, which is checked and never repaired.
+func encodingOf(declared string) (from encoding.Encoding, name string, err error) {
+	if declared == "" {
+		return nil, "", nil
+	}
+	if from, err = htmlindex.Get(declared); err != nil {
+		return nil, "", fmt.Errorf("--encoding is %q: give a name such as utf-8, utf-16le, windows-1252, latin1 or shift_jis", declared)
+	}
+	if from == unicode.UTF8 {
+		return nil, "", nil
+	}
+	name, err = htmlindex.Name(from)
+	return from, name, err
+}
+
+// peek returns up to four bytes without consuming them.
+func (t *text) peek() ([]byte, error) {
+	buffered := bufio.NewReader(t.Reader)
+	t.Reader = buffered
+	magic, err := buffered.Peek(4)
+	if err == io.EOF {
+		err = nil
+	}
+	return magic, err
+}
+
+// explain returns the port's error if there was one, since the readers above it
+// take a failed read for a damaged file. Otherwise err is the data's fault.
+func (t *text) explain(err error) error {
+	if t.object.err != nil {
+		return t.object.err
+	}
+	return badData(t.object.object.Location, err)
+}
+
+func (t *text) close() {
+	if t.zstd != nil {
+		t.zstd.Close()
+	}
+	t.object.close()
+}
+
+// expansion bounds what a decompressor gives, and words its errors.
+type expansion struct {
+	reader      io.Reader
+	compression string
+	read, limit int64
+	err         error
+}
+
+func (e *expansion) Read(p []byte) (n int, _ error) {
+	if e.err != nil {
+		return 0, e.err
+	}
+	n, e.err = e.reader.Read(p)
+	if e.read += int64(n); e.read > e.limit {
+		e.err = fmt.Errorf("it expands past %d MiB, the limit for a compressed file of its size: decompress it first, or divide it", e.limit>>20)
+	} else if e.err != nil && e.err != io.EOF {
+		e.err = brokenArchive(e.compression, e.err)
+	}
+	return n, e.err
+}
+
+func brokenArchive(compression string, err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		return fmt.Errorf("its %s data is cut short: copy or compress the file again", compression)
+	}
+	return fmt.Errorf("its %s data cannot be read (%w): copy or compress the file again", compression, err)
+}
