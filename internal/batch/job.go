@@ -27,6 +27,9 @@ type Job struct {
 	Check func(*format.Layout) error
 	// Run makes one attempt. With an error, the result is ignored.
 	Run func(context.Context, *Work) (Result, error)
+	// Forfeit, if set, is for a job that commits in a store of its own. Given the rejects
+	// of a slice that the operator has given up on, it returns them or what did commit.
+	Forfeit func(context.Context, *Work, Result) (Result, error)
 	// Source, if set, supplies the records of a batch that has no input.
 	Source func(context.Context, Feed) error
 	// Finish, if set, is called at least once when a round has its outcome.
@@ -59,6 +62,9 @@ type Work struct {
 	Attempt  int
 	Settings *Settings
 	Log      *slog.Logger
+	// Origin tells apart batches that have had one ID and may have had other
+	// records: it is the input's version, or the batch's serial if there is no input.
+	Origin string
 	// Records are those of the slice that have not been committed.
 	Records []format.Record
 	// Pace waits until n more records may start. It is safe for concurrent use.

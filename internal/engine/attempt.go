@@ -130,7 +130,7 @@ func (a *attempt) run(ctx context.Context) report {
 	records = records[a.slice.Commit.Handled():]
 
 	var result batch.Result
-	if a.slice.Forfeit {
+	if a.slice.Forfeit && job.Forfeit == nil {
 		result = forfeit(a.slice, records)
 	} else if result, err = a.call(ctx, job, records); err != nil {
 		return a.handlerFailure(err)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,11 +40,16 @@ func (a *attempt) call(ctx context.Context, job *batch.Job, records []format.Rec
 	work := &batch.Work{
 		Batch: a.batch.ID, Slice: a.slice.N, Attempt: a.slice.Last().N,
 		Settings: &a.batch.Settings, Log: a.logger, Records: records,
-		Pace:  a.pacer.wait,
-		Yield: func(need time.Duration) bool { return ctx.Err() != nil || a.mustYield(handlerCtx, need) },
+		Origin: cmp.Or(a.batch.Input.Version, a.batch.Serial),
+		Pace:   a.pacer.wait,
+		Yield:  func(need time.Duration) bool { return ctx.Err() != nil || a.mustYield(handlerCtx, need) },
 	}
 	var result batch.Result
 	err := supervise(handlerCtx, func() (err error) {
+		if a.slice.Forfeit {
+			result, err = job.Forfeit(handlerCtx, work, forfeit(a.slice, records))
+			return err
+		}
 		if !job.PerRecord {
 			if err := work.Pace(handlerCtx, len(records)); err != nil {
 				return err
