@@ -1,0 +1,48 @@
+package runner
+
+import (
+	"sync"
+	"time"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+const (
+	// patience is how long storage may keep failing. It is short because a disk
+	// does not mend itself, and each result that cannot be stored costs its slice an attempt.
+	patience = 2 * time.Second
+	// slicerTries is more than the engine allows a slicer, whose errors include
+	// those of a job's source. If the table works, the engine's verdict comes first.
+	slicerTries = 12
+
+	firstWait = 50 * time.Millisecond
+)
+
+// faults counts the errors from ports since the batch last moved.
+type faults struct {
+	mu     sync.Mutex
+	counts map[batch.Kind]int
+	since  time.Time
+}
+
+func (f *faults) add(kind batch.Kind) (wait time.Duration, hopeless bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.counts == nil {
+		f.counts = map[batch.Kind]int{}
+	}
+	wait = min(firstWait<<min(f.counts[kind], 10), patience)
+	if f.counts[kind]++; kind == batch.KindCut {
+		return wait, f.counts[kind] >= slicerTries
+	}
+	if f.since.IsZero() {
+		f.since = time.Now()
+	}
+	return wait, time.Since(f.since) >= patience
+}
+
+func (f *faults) clear() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.counts, f.since = nil, time.Time{}
+}
