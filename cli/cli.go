@@ -1,0 +1,161 @@
+// Package cli is the slicelane command. A program that carries its own jobs is one line:
+//
+//	func main() { cli.Main(jobs.Invoices, jobs.Payments) }
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slicelane/slicelane"
+	"github.com/slicelane/slicelane/cli/internal/execjob"
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+// Main runs the command line with the given jobs and the built-in exec, and exits.
+func Main(jobs ...slicelane.Job) {
+	a := &app{jobs: batch.Unwrap(jobs...), console: newConsole(os.Stdout, os.Stderr)}
+	if !slices.ContainsFunc(a.jobs, func(job *batch.Job) bool { return job.Name == execjob.Name }) {
+		a.jobs = append(a.jobs, execjob.New())
+	}
+	os.Exit(int(a.execute(a.untilSignal())))
+}
+
+// app is what all subcommands share.
+type app struct {
+	*console
+	jobs []*batch.Job
+
+	// The global flags.
+	stateDir  string
+	stackName string
+	asJSON    bool
+}
+
+var subcommands []func(*app) *cobra.Command
+
+// subcommand adds one. Each has a file of its own, which begins: var _ = subcommand(...).
+func subcommand(build func(*app) *cobra.Command) struct{} {
+	subcommands = append(subcommands, build)
+	return struct{}{}
+}
+
+// The headings under which help lists the subcommands.
+const (
+	groupStart = "start"
+	groupLook  = "look"
+	groupSteer = "steer"
+)
+
+// exitCode is an error that has been reported already.
+type exitCode int
+
+const (
+	exitOK          exitCode = 0
+	exitFailed      exitCode = 1
+	exitUsage       exitCode = 2
+	exitPartial     exitCode = 3
+	exitInterrupted exitCode = 130
+)
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+const defaultStateDir = ".slicelane"
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "slicelane",
+		Short: "Run a job over every record of a file, and account for each one",
+		Long: `slicelane runs a job over every record of an input, at a pace that the system
+behind it can take. Each slice of records commits once, and each record ends up
+done or rejected. Batches run on this machine, or on AWS with --stack.`,
+		Example: `  slicelane run convert orders.csv --out orders.jsonl
+  slicelane run exec orders.csv --lanes 4 -- python3 bill.py
+  slicelane submit invoices orders.csv --stack billing --wait`,
+		Version:       buildVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.stateDir, "state", defaultStateDir, "`folder` that holds local batches")
+	flags.StringVar(&a.stackName, "stack", "", "work on the AWS stack with this `name`")
+	flags.BoolVar(&a.asJSON, "json", false, "print JSON on standard output")
+	root.AddGroup(
+		&cobra.Group{ID: groupStart, Title: "Start a batch:"},
+		&cobra.Group{ID: groupLook, Title: "Look:"},
+		&cobra.Group{ID: groupSteer, Title: "Steer a batch:"},
+	)
+	for _, build := range subcommands {
+		root.AddCommand(build(a))
+	}
+	return root
+}
+
+func (a *app) execute(ctx context.Context) exitCode {
+	root := a.root()
+	// Whatever goes wrong before a subcommand begins is a mistake in the line.
+	begun := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := checkFlags(cmd)
+		begun = err == nil
+		return err
+	}
+	cmd, err := root.ExecuteContextC(ctx)
+	a.clearProgress()
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return code
+	}
+	switch {
+	case err == nil:
+		return a.flushed()
+	case !begun:
+		a.notef("slicelane: %s (see %s --help)", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath())
+		return exitUsage
+	case ctx.Err() != nil && errors.Is(err, context.Canceled):
+		a.notef("Interrupted.")
+		return exitInterrupted
+	}
+	a.notef("slicelane: %s", oneLine(err.Error()))
+	if batch.Is[*batch.UsageError](err) {
+		return exitUsage
+	}
+	return exitFailed
+}
+
+// untilSignal returns a context that the first Ctrl-C or SIGTERM cancels. The second ends the process.
+func (a *app) untilSignal() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		cancel()
+		a.notef("Stopping cleanly. Press Ctrl-C again to stop at once.")
+		<-signals
+		a.notef("Stopped at once. What was committed is kept, and the same line resumes.")
+		os.Exit(int(exitInterrupted))
+	}()
+	return ctx
+}
+
+// version is set by make dist. Otherwise the Go toolchain knows it.
+var version string
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	if version == "" {
+		return "(devel)"
+	}
+	return version
+}

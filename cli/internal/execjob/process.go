@@ -1,0 +1,172 @@
+package execjob
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+)
+
+const (
+	maxOutputBytes = 256 << 20
+	// stderrBytes is how much of the end of standard error is kept.
+	stderrBytes = 1500
+	// linger is how long a command's children may keep writing after it has exited.
+	linger = 500 * time.Millisecond
+	// drain is how long the pipes may stay open once the command's group is dead.
+	drain = 3 * time.Second
+)
+
+var errTooMuchOutput = fmt.Errorf("wrote more than %d MiB for one slice: lower --slice-size", maxOutputBytes>>20)
+
+// process is one run of a command.
+type process struct {
+	command []string
+	env     []string
+	input   []byte
+	log     *slog.Logger
+	// maxOutput bounds standard output, in bytes.
+	maxOutput int64
+}
+
+// run returns the command's standard output. Nothing that the command started outlives the call.
+func (p process) run(ctx context.Context) ([]byte, error) {
+	cmd := exec.Command(p.command[0], p.command[1:]...)
+	cmd.Env = append(os.Environ(), p.env...)
+	// The pipes are made here because Wait would either hang on a child that
+	// holds them or close them before they are empty.
+	var pipes pipes
+	defer pipes.close()
+	if err := pipes.open(); err != nil {
+		return nil, err
+	}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = pipes.stdin.r, pipes.stdout.w, pipes.stderr.w
+	kill, err := start(cmd)
+	if err != nil {
+		return nil, err
+	}
+	defer kill()
+	defer context.AfterFunc(ctx, kill)()
+	pipes.closeChildEnds()
+
+	go func() {
+		_, _ = pipes.stdin.w.Write(p.input) // a command need not read its input
+		_ = pipes.stdin.w.Close()
+	}()
+	stdout := bytes.NewBuffer(make([]byte, 0, len(p.input)+bytes.MinRead))
+	stdoutDone := inBackground(func() error {
+		n, err := stdout.ReadFrom(io.LimitReader(pipes.stdout.r, p.maxOutput+1))
+		if n > p.maxOutput {
+			kill()
+			return errTooMuchOutput
+		}
+		return err
+	})
+	var stderr tail
+	stderrDone := inBackground(func() error {
+		_, err := io.Copy(&stderr, pipes.stderr.r)
+		return err
+	})
+
+	exitErr := cmd.Wait()
+	if exitErr == nil && !stdoutDone.within(linger) {
+		p.log.Warn("the command exited and left a child that holds its output, so the child is killed")
+	}
+	kill()
+	closed := stdoutDone.within(drain)
+	said := ""
+	if (exitErr != nil || !closed) && stderrDone.within(linger) {
+		said = stderr.String()
+	}
+	switch {
+	case !closed:
+		return nil, fmt.Errorf("%s left a process outside its group that holds its output open: redirect that process's output%s", p.command[0], said)
+	case stdoutDone.err != nil:
+		return nil, fmt.Errorf("%s: %w", p.command[0], stdoutDone.err)
+	case ctx.Err() != nil && exitErr != nil:
+		return nil, fmt.Errorf("%s was killed: %w%s", p.command[0], ctx.Err(), said)
+	case exitErr != nil:
+		return nil, fmt.Errorf("%s: %w%s", p.command[0], exitErr, said)
+	}
+	return stdout.Bytes(), nil
+}
+
+type pipe struct{ r, w *os.File }
+
+type pipes struct{ stdin, stdout, stderr pipe }
+
+func (p *pipes) open() error {
+	var errs [3]error
+	p.stdin.r, p.stdin.w, errs[0] = os.Pipe()
+	p.stdout.r, p.stdout.w, errs[1] = os.Pipe()
+	p.stderr.r, p.stderr.w, errs[2] = os.Pipe()
+	return errors.Join(errs[:]...)
+}
+
+func (p *pipes) closeChildEnds() { closeAll(p.stdin.r, p.stdout.w, p.stderr.w) }
+
+func (p *pipes) close() {
+	p.closeChildEnds()
+	closeAll(p.stdin.w, p.stdout.r, p.stderr.r)
+}
+
+func closeAll(files ...*os.File) {
+	for _, f := range files {
+		_ = f.Close() // it may be nil or closed
+	}
+}
+
+type task struct {
+	done chan struct{}
+	err  error
+}
+
+func inBackground(do func() error) *task {
+	t := &task{done: make(chan struct{})}
+	go func() {
+		defer close(t.done)
+		t.err = do()
+	}()
+	return t
+}
+
+func (t *task) within(d time.Duration) bool {
+	select {
+	case <-t.done:
+		return true
+	case <-time.After(d):
+		return false
+	}
+}
+
+// tail keeps the end of what is written to it.
+type tail struct {
+	data []byte
+	cut  bool
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.data = append(t.data, p...)
+	if extra := len(t.data) - stderrBytes; extra > 0 {
+		t.data, t.cut = append(t.data[:0], t.data[extra:]...), true
+	}
+	return len(p), nil
+}
+
+// String returns the text as the last part of an error.
+func (t *tail) String() string {
+	text := strings.TrimSpace(strings.ToValidUTF8(string(t.data), ""))
+	switch {
+	case text == "":
+		return ""
+	case t.cut:
+		return ": ..." + text
+	}
+	return ": " + text
+}

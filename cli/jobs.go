@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+var _ = subcommand(func(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "jobs",
+		GroupID: groupLook,
+		Short:   "List the jobs that this program carries, with their parameters",
+		Example: "  slicelane jobs",
+		Args:    cobra.NoArgs,
+		RunE:    func(*cobra.Command, []string) error { return a.listJobs() },
+	}
+})
+
+type jobJSON struct {
+	Job         string      `json:"job"`
+	Description string      `json:"description"`
+	Params      []paramJSON `json:"params"`
+}
+
+type paramJSON struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Default     string `json:"default,omitempty"`
+	Required    bool   `json:"required,omitempty"`
+}
+
+func (a *app) listJobs() error {
+	var all []jobJSON
+	var rows [][]string
+	for _, job := range a.jobs {
+		if job.NeedsCommand && a.stackName != "" {
+			continue
+		}
+		params := []paramJSON{}
+		rows = append(rows, []string{job.Name, job.Description})
+		for _, p := range job.Params {
+			params = append(params, paramJSON{p.Name, p.Description, p.Default, p.Required})
+			rows = append(rows, []string{"", "  " + describeParam(p)})
+		}
+		all = append(all, jobJSON{job.Name, job.Description, params})
+	}
+	if a.asJSON {
+		return a.printJSON(all)
+	}
+	a.printTable("", rows)
+	return nil
+}
+
+func describeParam(p batch.Param) string {
+	text := "--param " + p.Name + "=...  " + p.Description
+	switch {
+	case p.Default != "":
+		text += " (default " + p.Default + ")"
+	case p.Required:
+		text += " (required)"
+	}
+	return text
+}

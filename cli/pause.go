@@ -1,0 +1,26 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+var _ = subcommand(func(a *app) *cobra.Command {
+	return a.onBatch(&cobra.Command{
+		Use:     "pause BATCH",
+		GroupID: groupSteer,
+		Short:   "Let running slices commit, and start no others",
+		Example: "  slicelane pause invoices-k3j9",
+	}, a.pause)
+})
+
+func (a *app) pause(ctx context.Context, s *site, b *batch.Batch) error {
+	b, err := s.Pause(ctx, b.ID)
+	if err != nil {
+		return err
+	}
+	return a.steered(b, "Batch %s is paused; slices that are running still commit. To go on: %s", b.ID, a.line("resume", b.ID))
+}

@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slicelane/slicelane/cli/internal/execjob"
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/engine"
+	"github.com/slicelane/slicelane/internal/input"
+	"github.com/slicelane/slicelane/internal/localbackend"
+)
+
+// onRequest makes a subcommand that takes JOB [INPUT] [flags] [-- COMMAND...].
+// The request has absolute paths, or stdinName for its input.
+func (a *app) onRequest(cmd *cobra.Command, do func(context.Context, batch.Request) error) *cobra.Command {
+	var req batch.Request
+	addRequestFlags(cmd.Flags(), &req)
+	if cmd.Name() != "stage" {
+		cmd.Flags().BoolVar(&req.Staged, "staged", false, "take the records that stage adds under --key")
+	}
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+			args, req.Command = args[:dash], args[dash:]
+		}
+		switch len(args) {
+		case 0:
+			return errors.New("name a job, as " + a.line("jobs") + " shows them")
+		case 2:
+			if req.Input = args[1]; req.Input == "" {
+				return errors.New("INPUT is empty: name a file, a folder or a glob")
+			}
+		case 1:
+		default:
+			return errors.New("give one INPUT: name a folder or put a glob in quotes, and write -- before a COMMAND")
+		}
+		req.Job = args[0]
+		return nil
+	}
+	cmd.ValidArgsFunction = a.completeJob
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		for _, path := range []*string{&req.Input, &req.Output, &req.Rejects} {
+			if *path, err = a.locate(*path); err != nil {
+				return err
+			}
+		}
+		return do(cmd.Context(), req)
+	}
+	return cmd
+}
+
+func (a *app) completeJob(_ *cobra.Command, args []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveDefault
+	}
+	for _, job := range a.jobs {
+		names = append(names, cobra.CompletionWithDesc(job.Name, job.Description))
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+// job returns nil for a job that this program does not carry.
+func (a *app) job(name string) *batch.Job {
+	for _, job := range a.jobs {
+		if job.Name == name {
+			return job
+		}
+	}
+	return nil
+}
+
+func isRemote(location string) bool { return strings.HasPrefix(location, "s3://") }
+
+// locate makes a path absolute, so that a batch means the same from any folder.
+func (a *app) locate(path string) (string, error) {
+	switch remote := isRemote(path); {
+	case remote && a.stackName == "":
+		return "", batch.Usagef("%s is on S3, which a local batch cannot reach: copy it here, or use submit --stack NAME", path)
+	case remote || path == "" || path == stdinName:
+		return path, nil
+	}
+	absolute, err := filepath.Abs(path)
+	return localbackend.Location(absolute), err
+}
+
+// checker is an engine that can check a local request, and has no table to write to.
+func (a *app) checker() *engine.Engine {
+	return engine.New(engine.Config{Objects: localbackend.Objects{}, Jobs: a.jobs, Timing: engine.Local()})
+}
+
+// checkLocal finds every mistake in a local request that can be found without
+// its records, and leaves no trace. Standard input has not been read yet.
+func (a *app) checkLocal(ctx context.Context, req batch.Request) error {
+	if req.Input == stdinName && !req.Staged {
+		req.Input, req.Staged, req.Key = "", true, stdinName // the one kind of batch that needs no file
+	}
+	if _, err := a.checker().Check(ctx, req); err != nil {
+		return asUsage(err)
+	}
+	if len(req.Command) > 0 {
+		if err := execjob.Check(req.Command); err != nil {
+			return err
+		}
+	}
+	return checkResults(ctx, req.Settings)
+}
+
+// asUsage counts a file that cannot be read as a mistake in the line.
+func asUsage(err error) error {
+	if errors.Is(err, batch.ErrDenied) || errors.Is(err, batch.ErrNotFound) {
+		return &batch.UsageError{Err: err}
+	}
+	return err
+}
+
+// checkResults adds to the engine's checks what only a file system can tell.
+func checkResults(ctx context.Context, s batch.Settings) error {
+	for _, result := range []struct{ flag, path string }{{"--out", s.Output}, {"--rejects", s.Rejects}} {
+		if result.path == "" {
+			continue
+		}
+		if s.Input != "" && sameFile(result.path, s.Input) {
+			return batch.Usagef("%s is the input, %s, by another name: name another file", result.flag, s.Input)
+		}
+		if err := localbackend.CheckWritable(result.path); err != nil {
+			return asUsage(err)
+		}
+	}
+	if s.Output != "" && s.Rejects != "" && sameFile(s.Output, s.Rejects) {
+		return batch.Usagef("--out and --rejects are the same file, %s: name two files", s.Output)
+	}
+	// Pin refuses a result inside an input folder, but goes by the names.
+	plain := batch.Settings{Input: withoutLinks(s.Input), Output: withoutLinks(s.Output), Rejects: withoutLinks(s.Rejects)}
+	if info, err := os.Stat(s.Input); (err != nil || info.IsDir()) && (plain.Input != s.Input || plain.Output != s.Output || plain.Rejects != s.Rejects) {
+		_, err := input.Pin(ctx, localbackend.Objects{}, &plain)
+		return err
+	}
+	return nil
+}
+
+func sameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second) || withoutLinks(a) == withoutLinks(b)
+}
+
+// withoutLinks follows the links in as much of a path as exists.
+func withoutLinks(path string) string {
+	if path == "" || path == filepath.Dir(path) {
+		return path
+	}
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		resolved = filepath.Join(withoutLinks(filepath.Dir(path)), filepath.Base(path))
+	}
+	return localbackend.Location(resolved)
+}

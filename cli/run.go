@@ -1,0 +1,175 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slicelane/slicelane/cli/internal/execjob"
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/localbackend"
+)
+
+var _ = subcommand(func(a *app) *cobra.Command {
+	return a.onRequest(&cobra.Command{
+		Use:     "run JOB [INPUT] [flags] [-- COMMAND...]",
+		GroupID: groupStart,
+		Short:   "Run a batch on this machine and wait for it",
+		Long: `Run a batch on this machine and wait for it. INPUT is a file, a folder, a glob in
+quotes, or - for standard input. The same line again resumes the batch, and does
+no work once it has ended.
+
+Exit codes: 0 succeeded, 1 failed or cancelled, 2 wrong usage, 3 finished with
+rejects, 130 interrupted.`,
+		Example: `  slicelane run convert orders.csv --out orders.jsonl --rejects bad.csv
+  slicelane run invoices 'orders/*.csv' --lanes 4 --param tax=7.5
+  slicelane run exec orders.csv --rate 50 -- python3 bill.py
+  gunzip -c orders.csv.gz | slicelane run convert --format csv --limit 100`,
+	}, a.run)
+})
+
+func (a *app) run(ctx context.Context, req batch.Request) error {
+	if a.stackName != "" {
+		return batch.Usagef("run works on this machine: for a stack, use submit --stack %s --wait", a.stackName)
+	}
+	if job := a.job(req.Job); job != nil && job.NeedsCommand && len(req.Command) == 0 && !req.Staged {
+		return execjob.Check(nil)
+	}
+	req.Input = a.orStdin(req)
+	if err := a.checkLocal(ctx, req); err != nil {
+		return err
+	}
+	copies, err := filepath.Abs(filepath.Join(a.stateDir, stdinDir))
+	if err != nil {
+		return err
+	}
+	if req.Input == stdinName {
+		if req.Input, err = a.takeStdin(ctx, req, copies); err != nil {
+			return err
+		}
+	}
+	s, err := a.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	defer sweepStdin(ctx, s, copies, req.Input)
+	if err := s.Purge(ctx); err != nil && ctx.Err() == nil {
+		a.notef("Could not remove expired batches: %s", oneLine(err.Error()))
+	}
+
+	b, created, err := s.Start(ctx, req)
+	if err != nil {
+		return err
+	}
+	if b.Closed() {
+		a.noteEnded(b)
+		return a.conclude(ctx, s, b, req.Rejects)
+	}
+	release, err := s.folder.Lock(b.ID)
+	if errors.Is(err, localbackend.ErrLocked) {
+		return batch.Usagef("batch %s is being run by another process: %s shows how far it is", b.ID, a.line("status", b.ID))
+	} else if err != nil {
+		return err
+	}
+	defer release()
+	if b, err = a.adopt(ctx, s, b, req, created); err != nil {
+		return err
+	}
+	return a.drive(ctx, s, b, req.Rejects)
+}
+
+// takeStdin copies standard input into the state folder and checks the request
+// against it. If that is refused, the copy and the folders made for it are removed.
+func (a *app) takeStdin(ctx context.Context, req batch.Request, dir string) (location string, err error) {
+	made := missingFolders(dir)
+	before, _ := filepath.Glob(filepath.Join(dir, "*", "stdin"))
+	if req.Input, err = copyStdin(ctx, dir); err == nil {
+		if err = a.checkLocal(ctx, req); err != nil && !slices.Contains(before, filepath.FromSlash(req.Input)) {
+			made = append([]string{req.Input, filepath.Dir(req.Input)}, made...)
+		}
+	}
+	for i := 0; err != nil && i < len(made); i++ {
+		_ = os.Remove(made[i])
+	}
+	return req.Input, err
+}
+
+// adopt says which batch a line has come to, and gives one that it resumes the line's controls.
+func (a *app) adopt(ctx context.Context, s *site, b *batch.Batch, req batch.Request, created bool) (_ *batch.Batch, err error) {
+	if changed := req.Or(b.Settings.Controls) != b.Settings.Controls; changed && !b.Decided() && !b.Stopping() {
+		if b, err = s.Set(ctx, b.ID, req.Controls); err != nil {
+			return nil, err
+		}
+	}
+	if records := b.Summary().Records; created || records.Read == 0 {
+		a.notef("Starting batch %s.", b.ID)
+	} else {
+		a.notef("Resuming batch %s, with %s of %s handled.", b.ID, comma(records.Done+records.Rejected), count(records.Read, "record"))
+	}
+	if req.SliceSize != 0 && req.SliceSize != b.Settings.SliceSize || req.Lot != 0 && req.Lot != b.Settings.Lot {
+		a.notef("It keeps the --slice-size %d and --lot %s that it began with.", b.Settings.SliceSize, b.Settings.Lot)
+	}
+	a.noteLanes(req.Controls, b.Settings.Controls)
+	return b, nil
+}
+
+func (a *app) noteLanes(asked, got batch.Controls) {
+	if asked.Rate > 0 && asked.Lanes == 0 {
+		a.notef("The rate of %v a second is shared out among %s; --lanes picks another number.", got.Rate, count(got.Lanes, "lane"))
+	}
+}
+
+func (a *app) noteEnded(b *batch.Batch) {
+	if b.State.Complete() {
+		a.notef("This batch has already ended, so nothing was run. Add --again to run every record anew.")
+	} else {
+		a.notef("This batch has already ended, so nothing was run. %s goes on with it, and --again starts anew.", a.line("retry", b.ID))
+	}
+}
+
+// checkRunnable refuses to go on with a batch that this program could only fail.
+func (a *app) checkRunnable(b *batch.Batch) error {
+	switch job := a.job(b.Job); {
+	case job == nil:
+		return batch.Usagef("this program has no job %q: use the one that started batch %s", b.Job, b.ID)
+	case job.NeedsCommand:
+		return execjob.Check(b.Settings.Command)
+	}
+	return nil
+}
+
+// drive runs a local batch whose lock the caller holds, and reports how that ended.
+func (a *app) drive(ctx context.Context, s *site, b *batch.Batch, rejects string) error {
+	if err := a.checkRunnable(b); err != nil {
+		return err
+	}
+	switch b.State {
+	case batch.Paused:
+		a.notef("It is paused, and waits for: %s", a.line("resume", b.ID))
+	case batch.Staging:
+		a.notef("It is open for additions, and waits for: %s", a.line("stage", b.Job, "--key", b.Settings.Key, "--seal"))
+	}
+	b, err := s.runner.Run(ctx, b, (&progress{console: a.console, state: b.State}).show)
+	if err == nil {
+		return a.conclude(context.WithoutCancel(ctx), s, b, rejects)
+	}
+	code, how := exitInterrupted, "Interrupted"
+	if !errors.Is(err, context.Canceled) {
+		code, how = exitFailed, "Stopped"
+		a.notef("slicelane: %s", oneLine(err.Error()))
+	}
+	records := b.Summary().Records
+	a.notef("%s with %s of %s handled. To resume, run the same line again, or:\n  %s",
+		how, comma(records.Done+records.Rejected), count(records.Read, "record"), a.runLine(b))
+	if a.asJSON {
+		if err := a.printJSON(b.Status()); err != nil {
+			return err
+		}
+	}
+	return code
+}

@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/format"
+	"github.com/slicelane/slicelane/internal/input"
+	"github.com/slicelane/slicelane/internal/localbackend"
+)
+
+type stageFlags struct {
+	part string
+	seal bool
+}
+
+var _ = subcommand(func(a *app) *cobra.Command {
+	var flags stageFlags
+	cmd := &cobra.Command{
+		Use:     "stage JOB [INPUT] --key KEY [flags] [-- COMMAND...]",
+		GroupID: groupStart,
+		Short:   "Add records to an open batch, or seal it",
+		Long: `Add the records of a file, or of standard input, to the open batch with this job
+and key. An addition is made whole or not at all, and once however often it is
+repeated. --seal closes the batch to additions. A stack then drains it; on this
+machine, run JOB --key KEY --staged does.`,
+		Example: `  slicelane stage invoices north.csv --key 2026-12
+  export-south | slicelane stage invoices - --key 2026-12 --part south --seal
+  slicelane run invoices --key 2026-12 --staged --out invoices.csv`,
+	}
+	cmd.Flags().StringVar(&flags.part, "part", "", "`name` this addition; without one it is known by its contents")
+	cmd.Flags().BoolVar(&flags.seal, "seal", false, "close the batch to additions, after INPUT if there is one")
+	return a.onRequest(cmd, func(ctx context.Context, req batch.Request) error { return a.stage(ctx, req, flags) })
+})
+
+// stagedRequest leaves out what describes one addition's file.
+func stagedRequest(req batch.Request) batch.Request {
+	req.Staged, req.Input, req.Keys = true, "", false
+	req.Options = format.Options{Dates: req.Dates, Decimal: req.Decimal}
+	return req
+}
+
+func (a *app) stage(ctx context.Context, req batch.Request, flags stageFlags) error {
+	// A line that only seals must not wait for a standard input that it happens to inherit.
+	if req.Input == "" && (!flags.seal || flags.part != "") && stdinIsPiped() {
+		req.Input = stdinName
+	}
+	switch {
+	case req.Key == "":
+		return batch.Usagef("a staged batch is found by its key: add --key")
+	case req.Input == "" && (!flags.seal || flags.part != ""):
+		return batch.Usagef("there is nothing to stage: name a file or - for standard input, or give only --seal")
+	case req.Keys || isRemote(req.Input):
+		return batch.Usagef("stage adds the contents of local files: for --keys or S3, use run or submit")
+	case a.stackName == "":
+		if err := a.checkLocal(ctx, stagedRequest(req)); err != nil {
+			return err
+		}
+	}
+	return withStdinFile(ctx, req, func(req batch.Request) error {
+		if err := a.checkAddition(ctx, req); err != nil {
+			return asUsage(err)
+		}
+		return a.add(ctx, req, flags)
+	})
+}
+
+// checkAddition refuses a file that the job cannot read, before a batch is opened for it.
+func (a *app) checkAddition(ctx context.Context, req batch.Request) error {
+	if req.Input == "" {
+		return nil
+	}
+	object, err := input.Pin(ctx, localbackend.Objects{}, &req.Settings)
+	if err == nil && a.stackName == "" {
+		err = checkResults(ctx, req.Settings)
+	}
+	if err != nil {
+		return err
+	}
+	job := a.job(req.Job)
+	if job == nil {
+		job = &batch.Job{} // only the stack carries it
+	}
+	return input.Inspect(ctx, localbackend.Objects{}, job, &req.Settings, object)
+}
+
+func (a *app) add(ctx context.Context, req batch.Request, flags stageFlags) error {
+	s, err := a.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	staged := stagedRequest(req)
+	if !s.local() {
+		if _, err := s.stack.Submit(ctx, staged); err != nil {
+			return err
+		}
+	}
+	var b *batch.Batch
+	if req.Input != "" {
+		var records int
+		b, err = s.Stage(ctx, staged, flags.part, func(yield func(format.Record, error) bool) {
+			for record, err := range input.Records(ctx, localbackend.Objects{}, &req.Settings) {
+				if records++; !yield(record, err) {
+					return
+				}
+			}
+		})
+		if err != nil {
+			return err
+		}
+		if !flags.seal {
+			return a.steered(b, "Batch %s has this addition of %s. After the last one: %s", b.ID, count(records, "record"), a.line("stage", b.Job, "--key", req.Key, "--seal"))
+		}
+		a.notef("Batch %s has this addition of %s.", b.ID, count(records, "record"))
+		staged.Again = false
+	}
+	if b, err = s.Seal(ctx, staged); err != nil {
+		return err
+	}
+	if s.unattended(b) {
+		return a.steered(b, "Batch %s is sealed. This line drains it:\n  %s", b.ID, a.runLine(b))
+	}
+	return a.steered(b, "Batch %s is sealed. To follow it: %s", b.ID, a.line("status", b.ID))
+}

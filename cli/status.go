@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+var _ = subcommand(func(a *app) *cobra.Command {
+	return a.onBatch(&cobra.Command{
+		Use:     "status BATCH",
+		GroupID: groupLook,
+		Short:   "Show what a batch is doing and, if it is not moving, why",
+		Example: "  slicelane status invoices-k3j9\n  slicelane status invoices-k3j9 --stack billing --json",
+	}, a.status)
+})
+
+func (a *app) status(ctx context.Context, s *site, b *batch.Batch) error {
+	d, err := s.Diagnose(ctx, b.ID)
+	if err != nil {
+		return err
+	}
+	verifyResults(ctx, s, b, &d.Status)
+	resume := ""
+	if s.unattended(b) && b.State != batch.Staging {
+		if resume = a.runLine(b); b.State == batch.Paused {
+			d.Next += ", once this line runs it:"
+		} else {
+			d.Phase, d.Next = "not being run", "this line resumes it:"
+		}
+	}
+	if a.asJSON {
+		if resume != "" {
+			d.Next += " " + resume
+		}
+		return a.printJSON(d)
+	}
+	a.printDiagnosis(d)
+	a.printSlices("Running", d.Running, func(open batch.OpenSlice) string { return "for " + brief(time.Since(open.Started)) })
+	a.printSlices("Backing off", d.BackingOff, func(open batch.OpenSlice) string { return "next in " + brief(time.Until(open.Until)) })
+	if a.printNext(d); resume != "" {
+		a.printf("  %s", resume)
+	}
+	return nil
+}
+
+func (a *app) printSlices(title string, open []batch.OpenSlice, when func(batch.OpenSlice) string) {
+	if len(open) == 0 {
+		return
+	}
+	rows := make([][]string, len(open))
+	for i, s := range open {
+		attempt := fmt.Sprintf("attempt %d", s.Attempt)
+		if s.Lane > 0 {
+			attempt += fmt.Sprintf(" in lane %d", s.Lane)
+		}
+		rows[i] = []string{fmt.Sprintf("slice %d", s.Slice), attempt, when(s), clip(s.LastError)}
+	}
+	a.printf("\n%s:", title)
+	a.printTable("  ", rows)
+}

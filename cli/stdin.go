@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/localbackend"
+)
+
+const (
+	// stdinName is the INPUT that stands for standard input.
+	stdinName = "-"
+	// stdinDir is where a state folder keeps copies of standard input.
+	stdinDir = "stdin"
+	// stdinGrace is how long a copy that no batch needs is left alone, since another process may be about to use it.
+	stdinGrace = time.Hour
+)
+
+// stdinTime is every copy's modification time, so that its version depends on its contents alone.
+var stdinTime = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// orStdin returns the request's input, or stdinName if it needs one and something is piped in.
+func (a *app) orStdin(req batch.Request) string {
+	if job := a.job(req.Job); req.Input == "" && !req.Staged && job != nil && job.Source == nil && stdinIsPiped() {
+		return stdinName
+	}
+	return req.Input
+}
+
+func stdinIsPiped() bool {
+	info, err := os.Stdin.Stat()
+	return err == nil && info.Mode()&fs.ModeCharDevice == 0
+}
+
+// copyStdin stores standard input as dir/DIGEST/stdin. The same bytes get the
+// same location and version, and so continue the same batch.
+func copyStdin(ctx context.Context, dir string) (location string, err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	file, err := os.CreateTemp(dir, "partial-")
+	if err != nil {
+		return "", err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+
+	digest, copied := sha256.New(), make(chan error, 1)
+	go func() {
+		_, err := io.Copy(io.MultiWriter(file, digest), os.Stdin)
+		copied <- err
+	}()
+	select {
+	case <-ctx.Done():
+	case err = <-copied:
+	}
+	// Ctrl-C also ends the producer, which would pass for the end of the input.
+	if err = cmp.Or(ctx.Err(), err, file.Close(), os.Chtimes(file.Name(), stdinTime, stdinTime)); err != nil {
+		return "", fmt.Errorf("copy standard input: %w", err)
+	}
+	path := filepath.Join(dir, hex.EncodeToString(digest.Sum(nil)[:12]), "stdin")
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
+	}
+	return localbackend.Location(path), os.Rename(file.Name(), path)
+}
+
+// withStdinFile calls use with a request whose input, if that is standard input, is a temporary file.
+func withStdinFile(ctx context.Context, req batch.Request, use func(batch.Request) error) error {
+	if req.Input != stdinName {
+		return use(req)
+	}
+	dir, err := os.MkdirTemp("", "slicelane-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if req.Input, err = copyStdin(ctx, dir); err != nil {
+		return err
+	}
+	return use(req)
+}
+
+// sweepStdin removes the copies that no batch can need again. mine, if it is one, need not be old.
+func sweepStdin(ctx context.Context, s *site, dir, mine string) {
+	entries, _ := os.ReadDir(dir)
+	if len(entries) == 0 {
+		return
+	}
+	all, err := s.List(context.WithoutCancel(ctx))
+	if err != nil {
+		return // the next run sweeps
+	}
+	for _, entry := range entries {
+		location := localbackend.Location(filepath.Join(dir, entry.Name(), "stdin"))
+		needed := slices.ContainsFunc(all, func(b batch.Status) bool { return b.Input == location && !batch.State(b.State).Complete() })
+		if info, err := entry.Info(); err == nil && !needed && (location == mine || time.Since(info.ModTime()) > stdinGrace) {
+			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
+		}
+	}
+}
+
+// missingFolders returns dir and those above it, as far as they do not exist.
+func missingFolders(dir string) (missing []string) {
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(dir); err == nil {
+			break
+		}
+		missing = append(missing, dir)
+	}
+	return missing
+}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+var _ = subcommand(func(a *app) *cobra.Command {
+	var wait bool
+	cmd := &cobra.Command{
+		Use:     "submit JOB [INPUT] --stack NAME [flags]",
+		GroupID: groupStart,
+		Short:   "Run a batch on an AWS stack",
+		Long: `Run a batch on an AWS stack. INPUT is an s3:// URL, or a local file or - for
+standard input, which is uploaded first. --out and --rejects are s3:// URLs. The
+usual AWS settings for profile, region and endpoint apply.
+
+With --wait, the exit codes are those of run.`,
+		Example: `  slicelane submit invoices orders.csv --stack billing --wait
+  slicelane submit convert s3://exports/2026/ --stack billing --lanes 20`,
+	}
+	cmd.Flags().BoolVar(&wait, "wait", false, "wait for the outcome")
+	return a.onRequest(cmd, func(ctx context.Context, req batch.Request) error { return a.submit(ctx, req, wait) })
+})
+
+func (a *app) submit(ctx context.Context, req batch.Request, wait bool) error {
+	switch job := a.job(req.Job); {
+	case a.stackName == "":
+		return batch.Usagef("submit needs --stack NAME: to run on this machine, use run")
+	case len(req.Command) > 0 || job != nil && job.NeedsCommand:
+		return batch.Usagef("a stack runs no commands: use run for exec, or the job invoke for a Lambda function")
+	}
+	s, err := a.open(ctx)
+	if err != nil {
+		return err
+	}
+	var status batch.Status
+	asked := time.Now()
+	req.Input = a.orStdin(req)
+	err = withStdinFile(ctx, req, func(req batch.Request) (err error) {
+		status, err = s.stack.Submit(ctx, req)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	b, err := s.Batch(ctx, status.Batch)
+	if err != nil {
+		return err
+	}
+	if b.State.Ended() && status.Ended.Before(asked) {
+		a.noteEnded(b)
+		return a.conclude(ctx, s, b, req.Rejects)
+	}
+	if b, err = a.adopt(ctx, s, b, req, b.Slicer.Epoch == 0); err != nil {
+		return err
+	}
+	if !wait {
+		return a.steered(b, "Batch %s is on the stack. To follow it: %s", b.ID, a.line("status", b.ID))
+	}
+	return a.await(ctx, s, b.ID, req.Rejects)
+}
+
+const (
+	pollPeriod = time.Second
+	// pollFailures is how many reads in a row may fail, each after the SDK's own retries.
+	pollFailures = 5
+)
+
+// await follows a batch on a stack to its outcome.
+func (a *app) await(ctx context.Context, s *site, id, rejects string) error {
+	progress, failures := &progress{console: a.console}, 0
+	for {
+		switch b, err := s.Batch(ctx, id); {
+		case ctx.Err() != nil:
+			a.notef("No longer waiting, but the batch goes on. To stop it: %s", a.line("cancel", id))
+			return exitInterrupted
+		case err != nil:
+			if failures++; failures == pollFailures || batch.Permanent(err) {
+				return err
+			}
+		case b.State.Ended():
+			return a.conclude(ctx, s, b, rejects)
+		default:
+			failures = 0
+			progress.show(b)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pollPeriod):
+		}
+	}
+}

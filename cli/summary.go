@@ -1,0 +1,230 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/format"
+)
+
+// firstRejects is how many rejects a summary shows.
+const firstRejects = 5
+
+// conclude reports an ended batch and returns its exit code. rejects, if set, is where this line wants them.
+func (a *app) conclude(ctx context.Context, s *site, b *batch.Batch, rejects string) error {
+	d, err := s.Diagnose(ctx, b.ID)
+	if err != nil {
+		return err
+	}
+	code := exitCodeOf(b.State)
+	if rejects != "" && (rejects != d.Rejects || s.local() && !exists(rejects)) {
+		if err := s.CopyRejects(ctx, b.ID, rejects); err != nil {
+			code, d.Warnings = exitFailed, append(d.Warnings, "the rejects were not written: "+err.Error())
+		} else {
+			d.Next, d.Rejects = strings.Replace(d.Next, cmp.Or(d.Rejects, rejects), rejects, 1), rejects
+		}
+	}
+	if !verifyResults(ctx, s, b, &d.Status) {
+		code = exitFailed
+	}
+	if a.asJSON {
+		for _, warning := range d.Warnings {
+			a.notef("Warning: %s", oneLine(warning))
+		}
+		err = a.printJSON(d.Status)
+	} else {
+		a.printDiagnosis(d)
+		a.printFirstRejects(ctx, s, b)
+		a.printNext(d)
+	}
+	if err != nil || code == exitOK {
+		return err
+	}
+	return code
+}
+
+func exitCodeOf(state batch.State) exitCode {
+	switch state {
+	case batch.Succeeded:
+		return exitOK
+	case batch.Partial:
+		return exitPartial
+	}
+	return exitFailed
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// verifyResults takes the files that are gone out of status, and reports whether the output is as it was written.
+func verifyResults(ctx context.Context, s *site, b *batch.Batch, status *batch.Status) bool {
+	if s.local() && status.Rejects != "" && !exists(status.Rejects) {
+		status.Warnings = append(status.Warnings, status.Rejects+" is no longer there: the batch's line with --rejects writes it again")
+		status.Rejects = ""
+	}
+	err := s.CheckOutput(ctx, b)
+	if err != nil {
+		status.Output, status.Warnings = "", append(status.Warnings, err.Error())
+	}
+	return err == nil
+}
+
+// printDiagnosis prints a batch's headline and its facts.
+func (a *app) printDiagnosis(d batch.Diagnosis) {
+	a.printf("%s\n", headline(d))
+	var rows [][]string
+	row := func(name, value string) {
+		if value != "" {
+			rows = append(rows, []string{name, value})
+		}
+	}
+	row("Reason", d.Error)
+	row("Trouble", d.Trouble)
+	row("Records", recordCounts(d.Summary))
+	row("Slices", sliceCounts(d.Summary))
+	for _, name := range slices.Sorted(maps.Keys(d.Totals)) {
+		total := d.Totals[name]
+		row("Total", name+" = "+total.StringFixed(max(-total.Exponent(), 0)))
+	}
+	if !batch.State(d.State).Ended() {
+		row("Controls", describeControls(d.Controls))
+		if !d.LastCommit.IsZero() {
+			row("Last commit", ago(d.LastCommit))
+		}
+	}
+	row("Key", d.Key)
+	row("Input", inputName(d.Input))
+	row("Read as", describeLayout(d.Layout))
+	row("Output", near(d.Output))
+	row("Rejects", near(d.Rejects))
+	for _, warning := range d.Warnings {
+		row("Warning", warning)
+	}
+	a.printTable("  ", rows)
+}
+
+func headline(d batch.Diagnosis) string {
+	took := brief(d.Ended.Sub(d.Started))
+	switch batch.State(d.State) {
+	case batch.Succeeded:
+		return fmt.Sprintf("Batch %s succeeded in %s.", d.Batch, took)
+	case batch.Partial:
+		return fmt.Sprintf("Batch %s finished in %s with %s (partial).", d.Batch, took, count(d.Records.Rejected, "reject"))
+	case batch.Failed:
+		return fmt.Sprintf("Batch %s failed after %s.", d.Batch, took)
+	case batch.Cancelled:
+		return fmt.Sprintf("Batch %s was cancelled after %s.", d.Batch, took)
+	}
+	return fmt.Sprintf("Batch %s, started %s: %s.", d.Batch, ago(d.Started), d.Phase)
+}
+
+func recordCounts(s batch.Summary) string {
+	text := fmt.Sprintf("%s read: %s done, %s rejected", comma(s.Records.Read), comma(s.Records.Done), comma(s.Records.Rejected))
+	if s.Records.Unprocessed > 0 {
+		text += ", " + comma(s.Records.Unprocessed) + " unprocessed"
+	}
+	return text
+}
+
+func sliceCounts(s batch.Summary) string {
+	text := comma(s.Slices.Done) + " of " + comma(s.Slices.Total) + " done"
+	if s.Slices.Failed > 0 {
+		text += ", " + comma(s.Slices.Failed) + " failed"
+	}
+	if s.Round > 1 {
+		text += fmt.Sprintf(", in round %d", s.Round)
+	}
+	return text
+}
+
+func inputName(location string) string {
+	if path.Base(location) == "stdin" && path.Base(path.Dir(path.Dir(location))) == stdinDir {
+		return "standard input"
+	}
+	return near(location)
+}
+
+func describeControls(c batch.Controls) string {
+	parts := []string{"shared lanes"}
+	if c.Lanes > 0 {
+		parts[0] = count(c.Lanes, "lane")
+	}
+	if c.Rate > 0 {
+		parts = append(parts, fmt.Sprintf("rate %v/s", c.Rate))
+	}
+	if c.Concurrency > 1 {
+		parts = append(parts, fmt.Sprintf("concurrency %d", c.Concurrency))
+	}
+	parts = append(parts, count(c.Attempts, "attempt"), "backoff "+c.Backoff.String(), "slice timeout "+c.SliceTimeout.String())
+	if c.MaxRejects != "" {
+		parts = append(parts, "max rejects "+string(c.MaxRejects))
+	}
+	if c.Deadline > 0 {
+		parts = append(parts, "deadline "+c.Deadline.String())
+	}
+	return strings.Join(parts, ", ")
+}
+
+var delimiterNames = map[string]string{",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes", " ": "spaces"}
+
+func describeLayout(l *format.Layout) string {
+	if l == nil {
+		return ""
+	}
+	parts := []string{l.Format, l.Compression, l.Encoding}
+	if l.Format == format.CSV {
+		parts[0] += " with " + cmp.Or(delimiterNames[cmp.Or(l.Delimiter, ",")], l.Delimiter)
+	}
+	if len(l.Columns) > 0 && l.Format != format.Lines {
+		parts = append(parts, count(len(l.Columns), "column"))
+	}
+	if l.SkipLines > 0 {
+		parts = append(parts, count(l.SkipLines, "line")+" skipped at the top")
+	}
+	if len(l.RejectColumns) > 0 {
+		parts = append(parts, "a corrected rejects file")
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
+}
+
+func (a *app) printFirstRejects(ctx context.Context, s *site, b *batch.Batch) {
+	rejects, err := s.Rejects(ctx, b.ID, firstRejects)
+	if err != nil {
+		a.notef("Could not read the rejects: %s", oneLine(err.Error()))
+	}
+	a.printRejects(rejects, b.Ledger.Rejected())
+}
+
+func (a *app) printRejects(rejects []format.Reject, total int64) {
+	if len(rejects) == 0 {
+		return
+	}
+	if int64(len(rejects)) < total {
+		a.printf("\nThe first %d of %s:", len(rejects), count(total, "reject"))
+	} else {
+		a.printf("\nRejects:")
+	}
+	rows := make([][]string, len(rejects))
+	for i, r := range rejects {
+		rows[i] = []string{strings.TrimSpace(fmt.Sprintf("%s line %d", near(r.File), r.Line)), clip(r.Error)}
+	}
+	a.printTable("  ", rows)
+}
+
+func (a *app) printNext(d batch.Diagnosis) {
+	if d.Rejects != "" {
+		d.Next = strings.Replace(d.Next, d.Rejects, near(d.Rejects), 1)
+	}
+	if d.Next != "" {
+		a.printf("\nNext: %s", a.advice(oneLine(d.Next)))
+	}
+}
