@@ -106,6 +106,8 @@ func blockLength(data []byte) (int64, error) {
 		return 0, errDamaged
 	case data[3] > blockVersion:
 		return 0, batch.ErrNewerFormat
+	case data[3] != blockVersion:
+		return 0, errDamaged
 	}
 	return headerBytes + int64(binary.LittleEndian.Uint32(data[4:])), nil
 }

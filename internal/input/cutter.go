@@ -201,7 +201,7 @@ func (c *Cutter) openStream(ctx context.Context) (stream, error) {
 		files := runReader{scratch: &c.scratch, run: c.cursor.Manifest.Run, at: at.Run}
 		return &folderStream{reading: c.reading, input: b.Input, manifest: files, at: at}, nil
 	}
-	in, err := c.openFile(ctx, b.Input, b.Input, at, c.first)
+	in, err := c.openFile(ctx, b.Input, c.reader(ctx, b.Input), at, c.first)
 	if text, ok := in.(*textStream); ok && plain(text.layout) && !c.regroups() {
 		c.plain = text
 	}

@@ -11,11 +11,14 @@ import (
 	"github.com/slicelane/slicelane/internal/batch"
 )
 
-// An object in S3 is read ahead in this many ranges, each this many times the usual read.
+// How far ahead S3 is read, where each request takes a while.
 const (
-	aheadRanges = 4
-	aheadFactor = 8
+	aheadRanges = 4  // of one object
+	aheadFactor = 8  // times the usual read, in each of those
+	aheadFiles  = 16 // of a prefix, each as far as the usual read
 )
+
+func inS3(object batch.Object) bool { return strings.HasPrefix(object.Location, "s3://") }
 
 // failed wraps an error from a port or a job. One that wraps io.EOF, as a
 // dropped connection may, keeps only its text, so that nobody takes it for the end.
@@ -94,22 +97,27 @@ func (r *objectReader) Read(p []byte) (int, error) {
 }
 
 func (r *objectReader) nextRange() ([]byte, error) {
-	if r.buffer == nil || !strings.HasPrefix(r.object.Location, "s3://") {
+	if len(r.ahead) == 0 && (r.buffer == nil || !inS3(r.object)) {
 		from, to := r.ask(r.step)
 		return fetch(r.ctx, r.objects, r.object, from, to, r.buffer)
 	}
 	for len(r.ahead) < aheadRanges && r.asked < r.object.Size {
-		from, to := r.ask(r.step * aheadFactor)
-		done, spare := make(chan fetched, 1), r.buffer
-		r.ahead, r.buffer = append(r.ahead, done), nil
-		go func() {
-			data, err := fetch(r.ctx, r.objects, r.object, from, to, spare)
-			done <- fetched{data, err}
-		}()
+		r.fetchAhead(r.step * aheadFactor)
 	}
 	first := <-r.ahead[0]
 	r.ahead = r.ahead[1:]
 	return first.data, first.err
+}
+
+// fetchAhead starts on the next range, in the buffer that has just been used up.
+func (r *objectReader) fetchAhead(size int64) {
+	from, to := r.ask(size)
+	done, spare := make(chan fetched, 1), r.buffer
+	r.ahead, r.buffer = append(r.ahead, done), nil
+	go func() {
+		data, err := fetch(r.ctx, r.objects, r.object, from, to, spare)
+		done <- fetched{data, err}
+	}()
 }
 
 func (r *objectReader) ask(size int64) (from, to int64) {

@@ -12,17 +12,23 @@ import (
 	"github.com/slicelane/slicelane/internal/format"
 )
 
-// openFile returns the records of one of input's files, from a place in it.
-// layout is the file's, or nil to have it detected.
-func (r *reading) openFile(ctx context.Context, input, file batch.Object, at place, layout *format.Layout) (stream, error) {
-	name := ""
+// reader returns a reader at the start of a file. It has read nothing yet.
+func (r *reading) reader(ctx context.Context, file batch.Object) *objectReader {
+	return readObject(ctx, r.objects, file, 0, r.sizes.read)
+}
+
+// openFile returns the records of one of input's files, from a place in it, and
+// takes over its reader. layout is the file's, or nil to have it detected.
+func (r *reading) openFile(ctx context.Context, input batch.Object, reader *objectReader, at place, layout *format.Layout) (stream, error) {
+	file, name := reader.object, ""
 	if isListing(input) {
 		name = strings.TrimPrefix(file.Location, selectionOf(input.Location).folder)
 	}
 	if r.settings.Keys {
+		reader.close()
 		return r.openKey(file, name, at)
 	}
-	t := &textStream{file: file, name: name, layout: layout}
+	t := &textStream{file: file, name: name, layout: layout, text: plainText(reader)}
 	if err := t.open(ctx, r, at); err != nil {
 		t.close()
 		return nil, err
@@ -49,15 +55,16 @@ func plain(l *format.Layout) bool { return l.Compression == "" && l.Encoding == 
 // open leaves the stream without a scanner if the file is Parquet.
 func (t *textStream) open(ctx context.Context, r *reading, at place) (err error) {
 	var head []byte
-	if t.layout == nil || !plain(t.layout) {
-		if head, err = t.readHead(ctx, r); err != nil {
+	needsHead := t.layout == nil || !plain(t.layout)
+	if needsHead {
+		if head, err = t.readHead(r); err != nil {
 			return err
 		}
 	}
 	if t.layout.Format == format.Parquet && t.file.Size > 0 {
 		return nil
 	}
-	if t.text == nil || len(head) > 0 { // an empty file lacks no column
+	if !needsHead || len(head) > 0 { // an empty file lacks no column
 		if err := r.admit(t.layout, t.file.Location); err != nil {
 			return err
 		}
@@ -67,11 +74,11 @@ func (t *textStream) open(ctx context.Context, r *reading, at place) (err error)
 		start = format.Position{Offset: at.Offset, Line: at.Line}
 	}
 	buffer := 0
-	if t.text != nil && len(head) < format.HeadSize {
+	if needsHead && len(head) < format.HeadSize {
 		buffer = len(head) + 1 // a folder may hold a million small files
 	}
 	switch past := start.Offset - int64(len(head)); {
-	case t.text != nil && past <= 0:
+	case needsHead && past <= 0:
 		head = head[start.Offset:]
 	case plain(t.layout):
 		t.close()
@@ -86,9 +93,8 @@ func (t *textStream) open(ctx context.Context, r *reading, at place) (err error)
 	return nil
 }
 
-// readHead opens the text, and detects its layout unless that is known.
-func (t *textStream) readHead(ctx context.Context, r *reading) (head []byte, err error) {
-	t.text = plainText(readObject(ctx, r.objects, t.file, 0, r.sizes.read))
+// readHead reads the start of the text, and detects its layout unless that is known.
+func (t *textStream) readHead(r *reading) (head []byte, err error) {
 	if err := t.text.decode(r.settings.Encoding, r.sizes.expanded); err != nil {
 		return nil, t.text.explain(err)
 	}
@@ -152,8 +158,4 @@ func (t *textStream) place() place {
 	return place{Offset: end.Offset, Line: end.Line}
 }
 
-func (t *textStream) close() {
-	if t.text != nil {
-		t.text.close()
-	}
-}
+func (t *textStream) close() { t.text.close() }

@@ -64,7 +64,13 @@ type folderStream struct {
 	manifest runReader
 	at       place // the open file, and where in it to begin
 	file     stream
-	opened   int
+	// queue holds the open file and those after it that are being read ahead.
+	queue []queued
+}
+
+type queued struct {
+	reader *objectReader
+	after  spot
 }
 
 func (f *folderStream) next(ctx context.Context) (entry, error) {
@@ -73,21 +79,39 @@ func (f *folderStream) next(ctx context.Context) (entry, error) {
 			if e, err := f.file.next(ctx); err != io.EOF {
 				return e, err
 			}
-			f.close()
-			f.at = place{Run: f.manifest.at}
-			if f.opened++; f.opened%opensPerStep == 0 && !f.settings.Keys {
+			f.file.close()
+			f.file, f.at, f.queue = nil, place{Run: f.queue[0].after}, f.queue[1:]
+			if n := f.at.Run.Entry; n > 0 && n%opensPerStep == 0 && !f.settings.Keys {
 				return entry{}, ErrBusy
 			}
 		}
-		listed, err := f.manifest.next(ctx)
+		err := f.lookAhead(ctx)
+		if err == nil {
+			f.file, err = f.openFile(ctx, f.input, f.queue[0].reader, f.at, nil)
+		}
 		if err != nil {
 			return entry{}, err
 		}
-		file := batch.Object{Location: listed.File, Version: string(listed.key), Size: listed.Line}
-		if f.file, err = f.openFile(ctx, f.input, file, f.at, nil); err != nil {
-			return entry{}, err
-		}
 	}
+}
+
+// lookAhead fills the queue. It returns io.EOF if that leaves it empty.
+func (f *folderStream) lookAhead(ctx context.Context) error {
+	ahead := inS3(f.input) && !f.settings.Keys
+	for len(f.queue) == 0 || ahead && len(f.queue) < aheadFiles {
+		listed, err := f.manifest.next(ctx)
+		if err == io.EOF && len(f.queue) > 0 {
+			break
+		} else if err != nil {
+			return err
+		}
+		reader := f.reader(ctx, batch.Object{Location: listed.File, Version: string(listed.key), Size: listed.Line})
+		if ahead && reader.object.Size > 0 {
+			reader.fetchAhead(f.sizes.read)
+		}
+		f.queue = append(f.queue, queued{reader, f.manifest.at})
+	}
+	return nil
 }
 
 func (f *folderStream) place() place {
@@ -102,7 +126,9 @@ func (f *folderStream) place() place {
 func (f *folderStream) close() {
 	if f.file != nil {
 		f.file.close()
-		f.file = nil
+	}
+	for _, q := range f.queue {
+		q.reader.close()
 	}
 }
 

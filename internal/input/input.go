@@ -4,10 +4,11 @@
 // A plain UTF-8 file is cut into byte ranges of its pinned version, and nothing
 // is copied. Any other input is spooled once into scratch objects: a compressed
 // or re-encoded file, Parquet, a folder, a job's source, staged additions, and
-// whatever is regrouped. The cuts are the same however often the slicer stops
-// and goes on.
+// whatever is regrouped. The records are the same however often the slicer
+// stops and goes on.
 //
-// A slice closes once it has Settings.SliceSize records or 4 MiB. With
+// A slice closes once it has Settings.SliceSize records or 4 MiB, or has taken
+// about 2,000 files or additions, or a minute of a job's source. With
 // Settings.GroupBy it then runs on to the end of its group. Settings.Limit ends
 // the input in the same way, so a trial run takes its last group whole.
 //
@@ -51,7 +52,7 @@ func Inspect(ctx context.Context, objects batch.Objects, job *batch.Job, s *batc
 		if err != nil {
 			return err
 		}
-		in, err := r.openFile(ctx, input, file, place{}, nil)
+		in, err := r.openFile(ctx, input, r.reader(ctx, file), place{}, nil)
 		if unsuited, ok := errors.AsType[optionError](err); ok {
 			return batch.Usagef("%s: %w", file.Location, unsuited)
 		}
@@ -100,7 +101,7 @@ func readAll(ctx context.Context, objects batch.Objects, s *batch.Settings, visi
 		if err != nil {
 			return err
 		}
-		in, err := r.openFile(ctx, input, file, place{}, nil)
+		in, err := r.openFile(ctx, input, r.reader(ctx, file), place{}, nil)
 		if err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package input
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 
 	"github.com/slicelane/slicelane/internal/batch"
@@ -12,6 +13,7 @@ import (
 type openSlice struct {
 	records    int
 	bytes      int64
+	pauses     int
 	start, end place
 	read       int64 // the number of its last record
 	block      blockWriter
@@ -79,7 +81,8 @@ func (c *Cutter) skip() error {
 func (c *Cutter) sliceSize() int { return max(c.settings.SliceSize, 1) }
 
 func (c *Cutter) filled() bool {
-	return c.slice.records >= c.sliceSize() || c.slice.bytes >= c.sizes.slice || c.pastLimit() != nil
+	s := &c.slice
+	return s.records >= c.sliceSize() || s.bytes >= c.sizes.slice || s.pauses >= pausesPerSlice || c.pastLimit() != nil
 }
 
 // pastLimit returns io.EOF once the batch has the records that it was limited to.
@@ -93,6 +96,13 @@ func (c *Cutter) pastLimit() error {
 // read returns the stream's next record with its number and key.
 func (c *Cutter) read(ctx context.Context) (entry, error) {
 	e, err := c.in.next(ctx)
+	if errors.Is(err, ErrBusy) {
+		if c.slice.records > 0 {
+			c.slice.pauses++
+		} else {
+			c.cursor.Place = c.in.place() // past whatever held no records
+		}
+	}
 	if err != nil || c.cursor.Phase == phaseSorted {
 		return e, err
 	}
@@ -149,6 +159,6 @@ func (c *Cutter) closeSlice() batch.Cut {
 	}
 	c.cut += int64(s.records)
 	c.cursor.Place, c.cursor.Read = s.end, s.read
-	s.records, s.bytes, s.groups = 0, 0, s.groups[:0]
+	s.records, s.bytes, s.pauses, s.groups = 0, 0, 0, s.groups[:0]
 	return cut
 }

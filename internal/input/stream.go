@@ -31,8 +31,13 @@ type place struct {
 	Source []byte `json:"source,omitempty"`
 }
 
-// opensPerStep is the number of files or additions that a stream opens between two ErrBusy.
-const opensPerStep = 64
+const (
+	// opensPerStep is the number of files or additions that a stream opens between two ErrBusy.
+	opensPerStep = 64
+	// pausesPerSlice is how often a stream may say ErrBusy before the open slice
+	// closes short. Otherwise a slice might take longer to fill than a slicer lives.
+	pausesPerSlice = 30
+)
 
 // reading is what the streams of one input share.
 type reading struct {

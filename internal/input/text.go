@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -15,8 +16,12 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// maxZstdWindow is the largest that zstd's own command reads without being asked to.
-const maxZstdWindow = 128 << 20
+const (
+	gzipMagic = "\x1f\x8b"
+	zstdMagic = "\x28\xb5\x2f\xfd"
+	// maxZstdWindow is the largest that zstd's own command reads without being asked to.
+	maxZstdWindow = 128 << 20
+)
 
 // text is a file's contents, decompressed and in UTF-8.
 //
@@ -41,10 +46,12 @@ func (t *text) decode(declared string, expanded int64) (err error) {
 	magic, err := t.peek()
 	switch {
 	case err != nil:
-	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
+	case len(magic) > 0 && len(magic) < 4 && (strings.HasPrefix(gzipMagic, string(magic)) || strings.HasPrefix(zstdMagic, string(magic))):
+		return brokenArchive("compressed", io.ErrUnexpectedEOF)
+	case bytes.HasPrefix(magic, []byte(gzipMagic)):
 		t.compression = "gzip"
 		t.Reader, err = gzip.NewReader(t.Reader)
-	case string(magic) == "\x28\xb5\x2f\xfd", len(magic) == 4 && magic[0]>>4 == 5 && string(magic[1:]) == "\x2a\x4d\x18": // or a skippable frame
+	case string(magic) == zstdMagic, len(magic) == 4 && magic[0]>>4 == 5 && string(magic[1:]) == "\x2a\x4d\x18": // or a skippable frame
 		t.compression = "zstd"
 		t.zstd, err = zstd.NewReader(t.Reader, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
 		t.Reader = t.zstd
