@@ -19,6 +19,7 @@ import (
 	"github.com/slicelane/slicelane"
 	"github.com/slicelane/slicelane/cli/internal/execjob"
 	"github.com/slicelane/slicelane/internal/batch"
+	_ "github.com/slicelane/slicelane/internal/input/parquet" // lets the slicer read Parquet
 )
 
 // Main runs the command line with the given jobs and the built-in exec, and exits.

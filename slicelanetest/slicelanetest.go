@@ -20,6 +20,7 @@ import (
 	"github.com/slicelane/slicelane/internal/batch"
 	"github.com/slicelane/slicelane/internal/engine"
 	"github.com/slicelane/slicelane/internal/format"
+	_ "github.com/slicelane/slicelane/internal/input/parquet" // lets the slicer read Parquet
 	"github.com/slicelane/slicelane/internal/memory"
 	"github.com/slicelane/slicelane/internal/runner"
 )
