@@ -82,8 +82,14 @@ func (w *blockWriter) finish() []byte {
 	block[3] = blockVersion
 	binary.LittleEndian.PutUint32(block[4:], uint32(len(block)-headerBytes))
 	binary.LittleEndian.PutUint32(block[8:], crc32.Checksum(block[headerBytes:], castagnoli))
-	w.data, w.frames = w.data[:0], 0
+	w.reset()
 	return block
+}
+
+// reset drops the block so far, and keeps its memory.
+func (w *blockWriter) reset() *blockWriter {
+	w.data, w.frames = w.data[:0], 0
+	return w
 }
 
 func appendName(dst []byte, known map[string]int, name string) []byte {

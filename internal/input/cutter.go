@@ -132,7 +132,7 @@ func (c *Cutter) step(ctx context.Context) (batch.Cut, error) {
 			return batch.Cut{}, err
 		}
 		if c.cursor.Phase == phaseInput && c.regroups() {
-			if err := c.gather(ctx); err != io.EOF {
+			if err := c.gather(ctx); !errors.Is(err, io.EOF) {
 				return batch.Cut{}, err
 			}
 			c.enter(phaseSorted)
@@ -140,12 +140,12 @@ func (c *Cutter) step(ctx context.Context) (batch.Cut, error) {
 		}
 		err := c.fill(ctx)
 		switch {
-		case err != nil && err != io.EOF:
+		case err != nil && !errors.Is(err, io.EOF):
 			return batch.Cut{}, err
 		case c.slice.bytes > maxRangeBytes && c.plain != nil:
 			return batch.Cut{}, batch.Fatalf("%s: the slice from line %d spans more than %d MiB, mostly of blank lines: remove them",
 				c.plain.file.Location, c.slice.start.Line, maxRangeBytes>>20)
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			c.enter(phaseEnded)
 		}
 		if c.slice.records > 0 {

@@ -146,9 +146,9 @@ func (t *textStream) checkDecoded(text []byte, line int64) error {
 	if t.layout.Encoding == "" {
 		return nil
 	}
-	if i := bytes.Index(text, []byte(string(utf8.RuneError))); i >= 0 {
+	if before, _, found := bytes.Cut(text, []byte(string(utf8.RuneError))); found {
 		return badData(t.file.Location, fmt.Errorf("line %d: a character cannot be read as %s; give the right --encoding, or save the file as UTF-8",
-			line+int64(bytes.Count(text[:i], []byte{'\n'})), t.layout.Encoding))
+			line+int64(bytes.Count(before, []byte{'\n'})), t.layout.Encoding))
 	}
 	return nil
 }

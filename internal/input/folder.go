@@ -3,6 +3,7 @@ package input
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"strings"
 	"unicode/utf8"
@@ -76,7 +77,7 @@ type queued struct {
 func (f *folderStream) next(ctx context.Context) (entry, error) {
 	for {
 		if f.file != nil {
-			if e, err := f.file.next(ctx); err != io.EOF {
+			if e, err := f.file.next(ctx); !errors.Is(err, io.EOF) {
 				return e, err
 			}
 			f.file.close()
@@ -100,7 +101,7 @@ func (f *folderStream) lookAhead(ctx context.Context) error {
 	ahead := inS3(f.input) && !f.settings.Keys
 	for len(f.queue) == 0 || ahead && len(f.queue) < aheadFiles {
 		listed, err := f.manifest.next(ctx)
-		if err == io.EOF && len(f.queue) > 0 {
+		if errors.Is(err, io.EOF) && len(f.queue) > 0 {
 			break
 		} else if err != nil {
 			return err

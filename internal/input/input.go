@@ -110,7 +110,7 @@ func readAll(ctx context.Context, objects batch.Objects, s *batch.Settings, visi
 			e, err = in.next(ctx)
 		}
 		in.close()
-		if err != io.EOF {
+		if !errors.Is(err, io.EOF) {
 			return err
 		}
 	}

@@ -84,7 +84,7 @@ func (p *parquetStream) call(library func() error) error {
 	if panicked, ok := errors.AsType[*batch.PanicError](err); ok {
 		err = fmt.Errorf("it is a damaged Parquet file (%s): export it again", panicked.Value)
 	}
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return badData(p.ranges.file.Location, err)
 	}
 	return err

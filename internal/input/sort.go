@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"slices"
 )
@@ -13,6 +14,8 @@ const (
 	fanIn = 8
 	// entryBytes is about what an entry takes in memory, beside its key and raw bytes.
 	entryBytes = 112
+	// columnBytes is the same for a column of a layout.
+	columnBytes = 32
 )
 
 // sortState is a sort as a cursor holds it. Whenever fanIn runs have the same
@@ -48,6 +51,7 @@ type sorter struct {
 	heldBytes int
 	arena     []byte
 	heads     []*head
+	block     blockWriter
 }
 
 // head is the first entry of a run that a merge has not written.
@@ -74,6 +78,9 @@ func (s *sorter) add(e entry) {
 	start := len(s.arena)
 	s.arena = append(append(s.arena, e.key...), e.Raw...)
 	e.key, e.Raw = s.arena[start:start+len(e.key)], s.arena[start+len(e.key):]
+	if last := len(s.held) - 1; e.Layout != nil && (last < 0 || s.held[last].Layout != e.Layout) {
+		s.heldBytes += len(e.Layout.Columns) * columnBytes // each of many small files has its own
+	}
 	s.held = append(s.held, e)
 	s.heldBytes += size + entryBytes
 }
@@ -90,17 +97,15 @@ func (s *sorter) spill(ctx context.Context) error {
 		order[i] = &s.held[i]
 	}
 	slices.SortFunc(order, compareEntries)
-	var (
-		out   run
-		block blockWriter
-	)
+	var out run
+	block := s.block.reset()
 	for i, e := range order {
 		if i > 0 && s.clash != nil && bytes.Equal(order[i-1].key, e.key) {
 			return s.clash(order[i-1], e)
 		}
 		err := block.add(e)
 		if err == nil && (block.size() >= s.sizes.block || i == len(order)-1) {
-			out, err = s.scratch.extend(ctx, out, &block)
+			out, err = s.scratch.extend(ctx, out, block)
 		}
 		if err != nil {
 			return err
@@ -163,7 +168,7 @@ func (s *sorter) mergeBlock(ctx context.Context) error {
 			return err
 		}
 	}
-	var block blockWriter
+	block := s.block.reset()
 	for least := s.least(); least != nil && block.size() < s.sizes.block; least = s.least() {
 		if err := s.unique(least); err != nil {
 			return err
@@ -175,7 +180,7 @@ func (s *sorter) mergeBlock(ctx context.Context) error {
 			return err
 		}
 	}
-	out, err := s.scratch.extend(ctx, s.Merge.Out, &block)
+	out, err := s.scratch.extend(ctx, s.Merge.Out, block)
 	if err != nil {
 		return err
 	}
@@ -210,7 +215,7 @@ func (s *sorter) unique(least *head) error {
 
 func (h *head) advance(ctx context.Context) (err error) {
 	h.at = h.reader.at
-	if h.entry, err = h.reader.next(ctx); err == io.EOF {
+	if h.entry, err = h.reader.next(ctx); errors.Is(err, io.EOF) {
 		h.ended = true
 		return nil
 	}
