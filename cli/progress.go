@@ -129,7 +129,7 @@ func (c *console) drawBar(share float64, text string) {
 		)
 	}
 	// A line that wraps cannot be drawn over.
-	room := max(c.width()-barWidth-len("100%    ")-1, 0)
+	room := max(c.width()-barWidth-len(" 100%    ")-1, 0)
 	_ = c.bar.Set(min(int(share*barSteps), barSteps-1))
 	c.bar.Describe(text[:min(len(text), room)])
 }

@@ -96,7 +96,7 @@ func (a *app) checker() *engine.Engine {
 // checkLocal finds every mistake in a local request that can be found without
 // its records, and leaves no trace. Standard input has not been read yet.
 func (a *app) checkLocal(ctx context.Context, req batch.Request) error {
-	if req.Input == stdinName && !req.Staged {
+	if isStdin(req.Input) && !req.Staged {
 		req.Input, req.Staged, req.Key = "", true, stdinName // the one kind of batch that needs no file
 	}
 	if _, err := a.checker().Check(ctx, req); err != nil {

@@ -47,7 +47,7 @@ func (a *app) run(ctx context.Context, req batch.Request) error {
 	if err != nil {
 		return err
 	}
-	if req.Input == stdinName {
+	if isStdin(req.Input) {
 		if req.Input, err = a.takeStdin(ctx, req, copies); err != nil {
 			return err
 		}
@@ -88,7 +88,7 @@ func (a *app) run(ctx context.Context, req batch.Request) error {
 func (a *app) takeStdin(ctx context.Context, req batch.Request, dir string) (location string, err error) {
 	made := missingFolders(dir)
 	before, _ := filepath.Glob(filepath.Join(dir, "*", "stdin"))
-	if req.Input, err = copyStdin(ctx, dir); err == nil {
+	if req.Input, err = a.copyStdin(ctx, req.Input, dir); err == nil {
 		if err = a.checkLocal(ctx, req); err != nil && !slices.Contains(before, filepath.FromSlash(req.Input)) {
 			made = append([]string{req.Input, filepath.Dir(req.Input)}, made...)
 		}

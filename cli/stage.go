@@ -45,7 +45,7 @@ func stagedRequest(req batch.Request) batch.Request {
 func (a *app) stage(ctx context.Context, req batch.Request, flags stageFlags) error {
 	// A line that only seals must not wait for a standard input that it happens to inherit.
 	if req.Input == "" && (!flags.seal || flags.part != "") && stdinIsPiped() {
-		req.Input = stdinName
+		req.Input = stdinImplied
 	}
 	switch {
 	case req.Key == "":
@@ -59,7 +59,7 @@ func (a *app) stage(ctx context.Context, req batch.Request, flags stageFlags) er
 			return err
 		}
 	}
-	return withStdinFile(ctx, req, func(req batch.Request) error {
+	return a.withStdinFile(ctx, req, func(req batch.Request) error {
 		if err := a.checkAddition(ctx, req); err != nil {
 			return asUsage(err)
 		}

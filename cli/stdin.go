@@ -20,6 +20,8 @@ import (
 const (
 	// stdinName is the INPUT that stands for standard input.
 	stdinName = "-"
+	// stdinImplied stands for standard input where the line names no INPUT. No path can be spelt so.
+	stdinImplied = "\x00"
 	// stdinDir is where a state folder keeps copies of standard input.
 	stdinDir = "stdin"
 	// stdinGrace is how long a copy that no batch needs is left alone, since another process may be about to use it.
@@ -29,13 +31,15 @@ const (
 // stdinTime is every copy's modification time, so that its version depends on its contents alone.
 var stdinTime = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// orStdin returns the request's input, or stdinName if it needs one and something is piped in.
+// orStdin returns the request's input, or stdinImplied if it needs one and something is piped in.
 func (a *app) orStdin(req batch.Request) string {
 	if job := a.job(req.Job); req.Input == "" && !req.Staged && job != nil && job.Source == nil && stdinIsPiped() {
-		return stdinName
+		return stdinImplied
 	}
 	return req.Input
 }
+
+func isStdin(input string) bool { return input == stdinName || input == stdinImplied }
 
 func stdinIsPiped() bool {
 	info, err := os.Stdin.Stat()
@@ -44,7 +48,7 @@ func stdinIsPiped() bool {
 
 // copyStdin stores standard input as dir/DIGEST/stdin. The same bytes get the
 // same location and version, and so continue the same batch.
-func copyStdin(ctx context.Context, dir string) (location string, err error) {
+func (a *app) copyStdin(ctx context.Context, name, dir string) (location string, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
@@ -57,16 +61,20 @@ func copyStdin(ctx context.Context, dir string) (location string, err error) {
 
 	digest, copied := sha256.New(), make(chan error, 1)
 	go func() {
-		_, err := io.Copy(io.MultiWriter(file, digest), os.Stdin)
+		n, err := io.Copy(io.MultiWriter(file, digest), os.Stdin)
+		if err == nil && n == 0 && name == stdinImplied { // more likely a forgotten INPUT than an empty one
+			err = batch.Usagef("it is empty, and the job needs an input: name a file, or - to allow an empty one")
+		}
 		copied <- err
 	}()
+	defer time.AfterFunc(time.Second, func() { a.notef("Reading standard input to its end.") }).Stop()
 	select {
 	case <-ctx.Done():
 	case err = <-copied:
 	}
 	// Ctrl-C also ends the producer, which would pass for the end of the input.
 	if err = cmp.Or(ctx.Err(), err, file.Close(), os.Chtimes(file.Name(), stdinTime, stdinTime)); err != nil {
-		return "", fmt.Errorf("copy standard input: %w", err)
+		return "", fmt.Errorf("read standard input: %w", err)
 	}
 	path := filepath.Join(dir, hex.EncodeToString(digest.Sum(nil)[:12]), "stdin")
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
@@ -76,8 +84,8 @@ func copyStdin(ctx context.Context, dir string) (location string, err error) {
 }
 
 // withStdinFile calls use with a request whose input, if that is standard input, is a temporary file.
-func withStdinFile(ctx context.Context, req batch.Request, use func(batch.Request) error) error {
-	if req.Input != stdinName {
+func (a *app) withStdinFile(ctx context.Context, req batch.Request, use func(batch.Request) error) error {
+	if !isStdin(req.Input) {
 		return use(req)
 	}
 	dir, err := os.MkdirTemp("", "slicelane-")
@@ -85,7 +93,7 @@ func withStdinFile(ctx context.Context, req batch.Request, use func(batch.Reques
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if req.Input, err = copyStdin(ctx, dir); err != nil {
+	if req.Input, err = a.copyStdin(ctx, req.Input, dir); err != nil {
 		return err
 	}
 	return use(req)

@@ -41,7 +41,7 @@ func (a *app) submit(ctx context.Context, req batch.Request, wait bool) error {
 	var status batch.Status
 	asked := time.Now()
 	req.Input = a.orStdin(req)
-	err = withStdinFile(ctx, req, func(req batch.Request) (err error) {
+	err = a.withStdinFile(ctx, req, func(req batch.Request) (err error) {
 		status, err = s.stack.Submit(ctx, req)
 		return err
 	})

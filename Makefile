@@ -1,0 +1,61 @@
+# make, with no target, lists the targets.
+
+TOOLS := .tools
+GOLANGCI_LINT_VERSION := 2.12.2
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+
+PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
+FUNCTIONS := slicer worker finalizer
+RELEASE := CGO_ENABLED=0 go build -trimpath
+SHA256 = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
+
+.PHONY: help demo build test test-realdata lint dist clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-zA-Z0-9_-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+# The sample has a few bad rows, so the batch is partial and the command exits 3.
+demo: build ## Run the example job on its sample, and show the result
+	@rm -rf bin/demo && mkdir bin/demo
+	bin/slicelane run invoices jobs/testdata/orders.csv --state bin/demo/state \
+		--out bin/demo/invoices.csv --rejects bin/demo/rejects.csv || test $$? = 3
+	@printf '\nThe first invoices:\n'
+	@head -6 bin/demo/invoices.csv
+
+build: ## Build the command as bin/slicelane
+	go build -o bin/ ./cmd/slicelane
+
+test: ## Run the tests that need only Go
+	go test ./...
+
+test-realdata: ## Run the tests on the real files in the folder SLICELANE_REAL_DATA
+	SLICELANE_REAL_DATA='$(abspath $(SLICELANE_REAL_DATA))' go test -tags realdata -run Real ./...
+
+lint: $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint ## Lint the Go code
+	$< run ./...
+
+$(TOOLS)/golangci-lint-%/bin/golangci-lint:
+	if command -v micromamba >/dev/null; then \
+		micromamba create -q -y -p $(abspath $(TOOLS))/golangci-lint-$* -c conda-forge golangci-lint=$*; \
+	else \
+		GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$*; \
+	fi
+
+dist: ## Build the command for each platform and the Lambda zips, with checksums, in dist/
+	rm -rf dist && mkdir dist
+	set -e; for platform in $(PLATFORMS); do \
+		export GOOS=$${platform%-*} GOARCH=$${platform#*-}; \
+		$(RELEASE) -ldflags '-s -w -X github.com/slicelane/slicelane/cli.version=$(VERSION)' \
+			-o dist/slicelane-$$platform$$(go env GOEXE) ./cmd/slicelane; \
+	done
+	set -e; for function in $(FUNCTIONS); do \
+		GOOS=linux GOARCH=arm64 $(RELEASE) -ldflags '-s -w' -tags lambda.norpc -o dist/bootstrap ./functions/$$function; \
+		go run github.com/aws/aws-lambda-go/cmd/build-lambda-zip -o dist/$$function.zip dist/bootstrap; \
+	done
+	rm dist/bootstrap
+	cd dist && $(SHA256) slicelane-* *.zip >SHA256SUMS
+
+clean: ## Remove what was built
+	rm -rf bin dist
+
+include $(wildcard infra/*.mk)

@@ -1,0 +1,98 @@
+//go:build unix
+
+package cli_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/slicelane/slicelane"
+	"github.com/slicelane/slicelane/cli"
+	"github.com/slicelane/slicelane/jobs"
+)
+
+// TestMain puts the real command on the path, with three more jobs.
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){
+		"slicelane": func() { cli.Main(append(jobs.All(), mortal, gated, deaf)...) },
+	})
+}
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:  "testdata",
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+	})
+}
+
+// exits runs slicelane and checks its exit code. Wrong usage must be one line on standard error.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	code := 0
+	if exit, ok := errors.AsType[*exec.ExitError](ts.Exec("slicelane", args[1:]...)); ok {
+		code = exit.ExitCode()
+	}
+	if strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit code %d, want %s", code, args[0])
+	}
+	if code == 2 && (strings.Count(ts.ReadFile("stderr"), "\n") != 1 || ts.ReadFile("stdout") != "") {
+		ts.Fatalf("wrong usage must print one line on standard error and nothing else")
+	}
+}
+
+type rows = slicelane.Slice[slicelane.Row]
+
+func passThrough(s *rows) (out []slicelane.Row) {
+	for _, r := range s.Records {
+		out = append(out, r.Value)
+	}
+	return out
+}
+
+// began tells the test which slice a handler has been given.
+func began(ctx context.Context) { fmt.Fprintf(os.Stderr, "began %d\n", slicelane.AttemptOf(ctx).Slice) }
+
+func killSelf() { _ = syscall.Kill(os.Getpid(), syscall.SIGKILL) }
+
+var calls atomic.Int64
+
+// mortal is convert, with a kill -9 that races the commit of its KILL_AT-th slice, or comes in its Finish hook.
+var mortal = slicelane.PerSlice("mortal", func(ctx context.Context, s *rows) ([]slicelane.Row, error) {
+	began(ctx)
+	if at, err := strconv.ParseInt(os.Getenv("KILL_AT"), 10, 64); err == nil {
+		if call := calls.Add(1); call == at {
+			go killSelf()
+		} else if call > at+2 {
+			<-ctx.Done() // so that a late signal still finds work left
+		}
+	}
+	return passThrough(s), nil
+}, slicelane.Options{Finish: func(ctx context.Context, _ slicelane.Summary) error {
+	if os.Getenv("KILL_AT") == "finish" {
+		killSelf()
+		<-ctx.Done()
+	}
+	return nil
+}})
+
+// gated is convert, but each slice waits for a byte on standard input, or for its end.
+var gated = slicelane.PerSlice("gated", func(ctx context.Context, s *rows) ([]slicelane.Row, error) {
+	began(ctx)
+	_, _ = os.Stdin.Read(make([]byte, 1))
+	return passThrough(s), nil
+}, slicelane.Options{SliceSize: 1, Lanes: 1})
+
+// deaf ignores its context.
+var deaf = slicelane.PerSlice("deaf", func(ctx context.Context, _ *rows) ([]slicelane.Row, error) {
+	began(ctx)
+	select {}
+}, slicelane.Options{})
