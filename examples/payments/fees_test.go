@@ -1,0 +1,27 @@
+//go:build postgres
+
+package main
+
+import "testing"
+
+const chargeFees = "payments run fees --key 2026-12"
+
+func TestKeysetQuerySurvivesKills(t *testing.T) {
+	b := newBank(t, 30_000)
+	// Only the source's pages have 700 rows.
+	for i := range int64(4) {
+		b.kill(chargeFees, "SELECT 700", 2+2*i)
+		b.kill(chargeFees, "COMMIT", 1+i)
+	}
+	got := b.run(chargeFees)
+	if got.State != "succeeded" || got.Records.Done != 30_000 || got.Totals["posted"].String() != "-75000" {
+		t.Errorf("got %+v, want 30,000 fees of 2.50", got)
+	}
+	const balances = "SELECT string_agg(DISTINCT balance::text, ',') FROM accounts"
+	b.wantRow(balances, "-2.50")
+
+	b.run(chargeFees)
+	b.wantRow(balances, "-2.50")
+	b.run("payments run fees --key 2027-01")
+	b.wantRow(balances, "-5.00")
+}

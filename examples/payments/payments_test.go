@@ -1,0 +1,157 @@
+//go:build postgres
+
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/slicelane/slicelane"
+	"github.com/slicelane/slicelane/sqltx"
+)
+
+const postPayments = "payments run payments payments.csv --out posted.csv"
+
+// books is what posting a file must come to, worked out in whole cents.
+type books struct {
+	balances       []int64
+	total          int64
+	done, rejected int64
+	output         strings.Builder
+}
+
+// writePayments makes a file in which about one payment in a thousand is for no account.
+func (b *testBank) writePayments(count, accounts int) *books {
+	random := rand.New(rand.NewPCG(1, 2))
+	want := &books{balances: make([]int64, accounts+1)}
+	var file strings.Builder
+	file.WriteString("reference,account,amount\n")
+	want.output.WriteString(file.String())
+	for n := range count {
+		account, cents := 1+random.IntN(accounts+accounts/1000), random.Int64N(10_000_000)
+		line := fmt.Sprintf("p%d,%d,%s\n", n, account, decimal.New(cents, -2))
+		if file.WriteString(line); account > accounts {
+			want.rejected++
+			continue
+		}
+		want.output.WriteString(line)
+		want.balances[account] += cents
+		want.total += cents
+		want.done++
+	}
+	b.write("payments.csv", file.String())
+	return want
+}
+
+func (b *testBank) audit(got slicelane.Summary, want *books) {
+	b.Helper()
+	total := decimal.New(want.total, -2)
+	if r := got.Records; got.State != "partial" || r.Done != want.done || r.Rejected != want.rejected || !got.Totals["posted"].Equal(total) {
+		b.Errorf("got %+v, want partial with %d done, %d rejected and %s posted", got, want.done, want.rejected, total)
+	}
+	b.wantRow("SELECT concat_ws(' ', count(*), count(DISTINCT reference), sum(amount)) FROM ledger", fmt.Sprintf("%d %[1]d %s", want.done, total.StringFixed(2)))
+	b.wantRow("SELECT string_agg(state || ' ' || posted, ',') FROM runs", "partial "+total.StringFixed(2))
+	balances, err := collect(b.db.Query("SELECT (balance * 100)::bigint FROM accounts ORDER BY id"))
+	must(b.T, err)
+	for i, cents := range want.balances[1:] {
+		if balances[i] != cents {
+			b.Fatalf("account %d has %d cents, want %d", i+1, balances[i], cents)
+		}
+	}
+	if b.read("posted.csv") != want.output.String() {
+		b.Error("the output is not the accepted payments, once each and in order")
+	}
+}
+
+func TestPaymentsSurviveKills(t *testing.T) {
+	b := newBank(t, 20_000)
+	want := b.writePayments(100_000, 20_000)
+	// A COMMIT is between the two commits. The others are within a transaction, or before one.
+	for i := range int64(6) {
+		b.kill(postPayments, "COMMIT", 1+i)
+		b.kill(postPayments, "INSERT", 1+2*i)
+		b.kill(postPayments, "COMMIT", 1)
+		b.kill(postPayments, "UPDATE", 1+i)
+		b.kill(postPayments, "SELECT", 1+4*i)
+	}
+	got := b.run(postPayments)
+	b.audit(got, want)
+
+	before := b.connections.Load()
+	b.audit(b.run(postPayments), want)
+	if b.connections.Load() != before {
+		t.Error("the ended batch's line connected to the database")
+	}
+}
+
+func TestLostAnswerToCommitCostsNoAttempt(t *testing.T) {
+	b := newBank(t, 1000)
+	want := b.writePayments(5000, 1000)
+	drop := &trap{tag: "COMMIT", nth: 3, spring: func() {}}
+	b.trap.Store(drop)
+	b.audit(b.run(postPayments+" --attempts 1"), want)
+	if !drop.sprung.Load() {
+		t.Error("no answer was lost")
+	}
+}
+
+func TestRejectFailedAfterAKillBetweenTheCommits(t *testing.T) {
+	b := newBank(t, 1000)
+	want := b.writePayments(5000, 1000)
+	line := postPayments + " --attempts 1 --lanes 1"
+	b.kill(line, "COMMIT", 3)
+	failed := b.run(line)
+	if failed.State != "failed" || failed.Records.Unprocessed != 500 {
+		t.Fatalf("got %+v, want a failure with one slice unprocessed", failed)
+	}
+	_, err := b.db.Exec("DELETE FROM runs")
+	must(t, err)
+	b.audit(b.run("payments retry --reject-failed "+failed.Batch), want)
+}
+
+func TestDeletedStatePostsNothingTwice(t *testing.T) {
+	b := newBank(t, 1000)
+	want := b.writePayments(5000, 1000)
+	b.kill(postPayments, "COMMIT", 3)
+	must(t, os.RemoveAll(filepath.Join(b.dir, ".slicelane")))
+	if got := b.run(postPayments + " --slice-size 70"); got.Records.Done != 0 || !strings.Contains(got.Error, "--slice-size 500") {
+		t.Fatalf("got %+v, want a refusal that names the earlier size", got)
+	}
+	_, err := b.db.Exec("DELETE FROM runs")
+	must(t, err)
+	b.audit(b.run(postPayments+" --slice-size 500 --state other"), want)
+}
+
+func TestALaneKeepsOneConnection(t *testing.T) {
+	b := newBank(t, 1000)
+	want := b.writePayments(5000, 1000)
+	b.audit(b.run(postPayments+" --slice-size 50"), want)
+	if n := b.connections.Load(); n > lanes {
+		t.Errorf("%d connections were opened for %d lanes", n, lanes)
+	}
+}
+
+func TestOldMarkersCanBeDeleted(t *testing.T) {
+	b := newBank(t, 1000)
+	b.writePayments(1000, 1000)
+	b.run(postPayments)
+	_, err := b.db.Exec(`
+		UPDATE slicelane_markers SET created = created - interval '91 days' WHERE slice = 0;
+		DELETE FROM slicelane_markers WHERE created < now() - interval '90 days';
+	`)
+	must(t, err)
+	b.wantRow("SELECT string_agg(slice::text, ',') FROM slicelane_markers", "1")
+}
+
+func TestSchemaHasTheMarkersTable(t *testing.T) {
+	schema, err := os.ReadFile("schema.sql")
+	if must(t, err); !strings.Contains(string(schema), sqltx.PostgreSQL.Schema()) {
+		t.Errorf("schema.sql should hold:\n%s", sqltx.PostgreSQL.Schema())
+	}
+}

@@ -1,0 +1,30 @@
+CREATE TABLE accounts (
+    id      bigint PRIMARY KEY CHECK (id > 0),
+    balance numeric(18, 2) NOT NULL DEFAULT 0
+);
+
+CREATE TABLE ledger (
+    batch     text NOT NULL,
+    reference text NOT NULL,
+    account   bigint NOT NULL,
+    amount    numeric(18, 2) NOT NULL
+);
+
+CREATE TABLE runs (
+    batch  text NOT NULL,
+    round  integer NOT NULL,
+    state  text NOT NULL,
+    posted numeric(18, 2) NOT NULL,
+    PRIMARY KEY (batch, round)
+);
+
+-- The same as sqltx.PostgreSQL.Schema().
+CREATE TABLE IF NOT EXISTS slicelane_markers (
+    batch      VARCHAR(100) NOT NULL,
+    slice      BIGINT NOT NULL,
+    slice_size BIGINT NOT NULL,
+    origin     VARCHAR(64) NOT NULL,
+    result     TEXT,
+    created    TIMESTAMPTZ NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    PRIMARY KEY (batch, slice)
+);

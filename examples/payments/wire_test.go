@@ -1,0 +1,92 @@
+//go:build postgres
+
+package main
+
+import (
+	"bufio"
+	"encoding/binary"
+	"io"
+	"net"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+)
+
+// wire stands between the command and PostgreSQL, and can hold back one answer.
+// When that is the answer to COMMIT, the database has committed and slicelane has not.
+type wire struct {
+	address string
+	trap    atomic.Pointer[trap]
+	// connections counts those that have been opened.
+	connections atomic.Int64
+}
+
+// trap springs on the nth answer whose command tag starts with tag, and drops its connection.
+type trap struct {
+	tag    string
+	nth    int64
+	spring func()
+
+	seen   atomic.Int64
+	sprung atomic.Bool
+}
+
+func newWire(t *testing.T, server string) *wire {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	w := &wire{address: listener.Addr().String()}
+	var relays sync.WaitGroup
+	relays.Go(func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			w.connections.Add(1)
+			relays.Go(func() { w.relay(t, client, server) })
+		}
+	})
+	t.Cleanup(func() {
+		listener.Close()
+		relays.Wait()
+	})
+	return w
+}
+
+func (w *wire) relay(t *testing.T, client net.Conn, address string) {
+	t.Helper()
+	defer client.Close()
+	trap := w.trap.Load()
+	server, err := net.Dial("tcp", address)
+	if err != nil {
+		t.Error(err)
+		return
+	}
+	defer server.Close()
+	go func() {
+		_, _ = io.Copy(server, client)
+		server.Close()
+	}()
+	// A message is its type, its length and its body. Type C ends a command.
+	from, to := bufio.NewReader(server), bufio.NewWriter(client)
+	for {
+		header, err := from.Peek(5)
+		if err != nil {
+			return
+		}
+		message := make([]byte, 1+binary.BigEndian.Uint32(header[1:]))
+		if _, err := io.ReadFull(from, message); err != nil {
+			return
+		}
+		if trap != nil && message[0] == 'C' && strings.HasPrefix(string(message[5:]), trap.tag) && trap.seen.Add(1) == trap.nth {
+			trap.sprung.Store(true)
+			trap.spring()
+			return
+		}
+		if _, err := to.Write(message); err != nil || from.Buffered() == 0 && to.Flush() != nil {
+			return
+		}
+	}
+}

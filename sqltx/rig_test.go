@@ -1,0 +1,170 @@
+package sqltx
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"io"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/shopspring/decimal"
+
+	"github.com/slicelane/slicelane"
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/engine"
+	"github.com/slicelane/slicelane/internal/memory"
+	"github.com/slicelane/slicelane/internal/runner"
+)
+
+// sample is two slices of three records. One is rejected by the handler and one cannot be decoded.
+const sample = "name,cents\nZoë 🙂,150\nb,-1\nc,250\nd,lots\ne,1\nf,2\n"
+
+type entry struct {
+	Name  string `json:"name"`
+	Cents int64  `json:"cents"`
+}
+
+// rig runs a job that writes to a table with no key, in which a repeat would show.
+type rig struct {
+	*testing.T
+	db      *sql.DB
+	job     *batch.Job
+	objects *memory.Objects
+	runner  *runner.Runner
+	calls   atomic.Int64
+	// after, if set, ends each call of the handler.
+	after func(context.Context, *sql.Tx) error
+}
+
+func newRig(t *testing.T) *rig {
+	t.Helper()
+	r := &rig{T: t, db: emptyDatabase(t), objects: memory.NewObjects()}
+	r.db.SetMaxOpenConns(1) // a lane that took a second connection would hang
+	r.exec(dialect.Schema())
+	r.exec("CREATE TABLE entries (cents BIGINT)")
+	r.job = batch.Unwrap(PerSlice("post",
+		Database{Dialect: dialect, Connect: func(context.Context) (*sql.DB, error) { return r.db, nil }},
+		r.post, slicelane.Options{SliceSize: 3, Lanes: 1, Backoff: time.Millisecond}))[0]
+	r.put(sample)
+	r.loseState()
+	return r
+}
+
+func (r *rig) post(ctx context.Context, tx *sql.Tx, s *slicelane.Slice[entry]) (posted []entry, err error) {
+	r.calls.Add(1)
+	for _, record := range s.Records {
+		if record.Value.Cents < 0 {
+			s.Reject(record, errors.New("négatif 🙂"))
+			continue
+		}
+		if _, err := tx.ExecContext(ctx, dialect.bind("INSERT INTO entries VALUES (?)"), record.Value.Cents); err != nil {
+			return nil, err
+		}
+		slicelane.AddTotal(ctx, "posted", decimal.New(record.Value.Cents, -2))
+		posted = append(posted, record.Value)
+	}
+	if r.after != nil {
+		err = r.after(ctx, tx)
+	}
+	return posted, err
+}
+
+func (r *rig) put(input string) { r.must(r.objects.Put(r.Context(), "/in.csv", []byte(input))) }
+
+func (r *rig) loseState() {
+	r.runner = runner.New(engine.Config{
+		Table: memory.NewTable(), Objects: r.objects, Jobs: []*batch.Job{r.job}, Scratch: "/scratch/", Results: "/results/",
+	})
+}
+
+// crashBetweenCommits loses the result of each attempt for which when holds, after its transaction has committed.
+func (r *rig) crashBetweenCommits(when func(*batch.Work) bool) {
+	run := r.job.Run
+	r.job.Run = func(ctx context.Context, w *batch.Work) (batch.Result, error) {
+		result, err := run(ctx, w)
+		if err == nil && when(w) {
+			err = errors.New("crash")
+		}
+		return result, err
+	}
+}
+
+// outcome is all that a batch has left behind.
+type outcome struct {
+	State, Total, Output string
+	Rejects              []string
+	Rows, Cents          int
+	id, reason           string
+}
+
+var clean = outcome{
+	State: "partial", Total: "4.03", Rows: 4, Cents: 403, Rejects: []string{"b,-1", "d,lots"},
+	Output: `{"name":"Zoë 🙂","cents":150}` + "\n" + `{"name":"c","cents":250}` + "\n" + `{"name":"e","cents":1}` + "\n" + `{"name":"f","cents":2}` + "\n",
+}
+
+func (r *rig) run(settings batch.Settings) outcome {
+	settings.Input = "/in.csv"
+	b, _, err := r.runner.Start(r.Context(), batch.Request{Job: "post", Settings: settings})
+	return r.finish(b, err)
+}
+
+func (r *rig) retry(o outcome, rejectFailed bool) outcome {
+	return r.finish(r.runner.Retry(r.Context(), o.id, rejectFailed, batch.Controls{}))
+}
+
+func (r *rig) finish(b *batch.Batch, err error) outcome {
+	r.must(err)
+	b, err = r.runner.Run(r.Context(), b, nil)
+	r.must(err)
+	s := b.Summary()
+	o := outcome{State: s.State, Total: s.Totals["posted"].String(), id: b.ID, reason: s.Error}
+	if output := b.Ending.Output; output.Size > 0 {
+		body, err := r.objects.Read(r.Context(), output, 0, output.Size)
+		r.must(err)
+		text, err := io.ReadAll(body)
+		r.must(err)
+		o.Output = string(text)
+	}
+	rejects, err := r.runner.Rejects(r.Context(), b.ID, 100)
+	r.must(err)
+	for _, reject := range rejects {
+		o.Rejects = append(o.Rejects, reject.Raw)
+	}
+	r.must(r.db.QueryRow("SELECT COUNT(*), COALESCE(SUM(cents), 0) FROM entries").Scan(&o.Rows, &o.Cents))
+	return o
+}
+
+func (r *rig) want(got, want outcome, calls int64) {
+	r.Helper()
+	want.id, want.reason = got.id, got.reason
+	if diff := cmp.Diff(want, got, cmp.AllowUnexported(outcome{})); diff != "" {
+		r.Errorf("outcome (-want +got):\n%s", diff)
+	}
+	if r.calls.Load() != calls {
+		r.Errorf("the handler was called %d times, want %d", r.calls.Load(), calls)
+	}
+}
+
+func (r *rig) wantFailure(got outcome, rows int, reason string) {
+	r.Helper()
+	if got.State != "failed" || got.Rows != rows || !strings.Contains(got.reason, reason) {
+		r.Errorf("got %s with %d rows (%s), want a failure with %d rows that says %q", got.State, got.Rows, got.reason, rows, reason)
+	}
+}
+
+func (r *rig) exec(statement string) {
+	r.Helper()
+	_, err := r.db.Exec(statement)
+	r.must(err)
+}
+
+func (r *rig) must(err error) {
+	r.Helper()
+	if err != nil {
+		r.Fatal(err)
+	}
+}

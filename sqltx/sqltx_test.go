@@ -1,0 +1,215 @@
+package sqltx
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"log/slog"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/slicelane/slicelane"
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/format"
+	"github.com/slicelane/slicelane/internal/handler"
+)
+
+func TestCrashBetweenCommitsIsReplayed(t *testing.T) {
+	r := newRig(t)
+	r.crashBetweenCommits(func(w *batch.Work) bool { return w.Attempt < 3 })
+	r.want(r.run(batch.Settings{}), clean, 2)
+}
+
+func TestFailedCallIsRolledBack(t *testing.T) {
+	for name, fail := range map[string]func() error{
+		"error":       func() error { return errors.New("no") },
+		"panic":       func() error { panic("no") },
+		"retry after": func() error { return slicelane.RetryAfter(nil, 0) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.after = func(ctx context.Context, _ *sql.Tx) error {
+				if slicelane.AttemptOf(ctx).Number == 1 {
+					return fail()
+				}
+				return nil
+			}
+			r.want(r.run(batch.Settings{}), clean, 4)
+		})
+	}
+}
+
+var allRejected = outcome{State: "partial", Total: "0", Rejects: strings.Split(strings.TrimSpace(sample), "\n")[1:]}
+
+func TestRejectedSliceIsRolledBackAndStaysRejected(t *testing.T) {
+	r := newRig(t)
+	r.after = func(context.Context, *sql.Tx) error { return slicelane.Reject(nil) }
+	r.crashBetweenCommits(func(w *batch.Work) bool { return w.Attempt == 1 })
+	r.want(r.run(batch.Settings{}), allRejected, 2)
+}
+
+func TestRejectFailedKeepsWhatCommitted(t *testing.T) {
+	r := newRig(t)
+	r.crashBetweenCommits(func(*batch.Work) bool { return true })
+	failed := r.run(batch.Settings{})
+	r.wantFailure(failed, 4, "crash")
+
+	r.exec("ALTER TABLE slicelane_markers RENAME TO away")
+	r.wantFailure(r.retry(failed, true), 4, "until the database says whether they committed")
+
+	r.exec("ALTER TABLE away RENAME TO slicelane_markers")
+	r.want(r.retry(failed, true), clean, 2)
+}
+
+func TestRejectFailedShutsOutLateAttempts(t *testing.T) {
+	r := newRig(t)
+	r.after = func(context.Context, *sql.Tx) error { return errors.New("no") }
+	r.want(r.retry(r.run(batch.Settings{}), true), allRejected, 6)
+
+	r.after = nil
+	r.loseState()
+	r.want(r.run(batch.Settings{}), allRejected, 6)
+}
+
+func TestLostStateIsRebuiltFromMarkers(t *testing.T) {
+	r := newRig(t)
+	r.want(r.run(batch.Settings{}), clean, 2)
+	r.loseState()
+	r.want(r.run(batch.Settings{}), clean, 2)
+}
+
+func TestMarkersOfOtherSlicesAreRefused(t *testing.T) {
+	t.Run("size", func(t *testing.T) {
+		r := newRig(t)
+		r.run(batch.Settings{})
+		r.loseState()
+		// Slices 2 to 5 have no marker of their own, and some lanes start there.
+		r.wantFailure(r.run(batch.Settings{SliceSize: 1, Controls: batch.Controls{Lanes: 6}}), 4, "--slice-size 3")
+	})
+	t.Run("input", func(t *testing.T) {
+		r := newRig(t)
+		r.run(batch.Settings{Key: "monday"})
+		r.loseState()
+		r.put(sample + "g,7\n")
+		r.wantFailure(r.run(batch.Settings{Key: "monday"}), 4, "may hold other records")
+	})
+}
+
+func TestUnusableMarkerIsRefused(t *testing.T) {
+	for result, reason := range map[string]string{
+		`NULL`:                         "has no result",
+		`'{'`:                          "cannot be read",
+		`'{"format":2,"handled":"x"}'`: "a newer slicelane wrote it",
+		`'{"format":1,"records":"x"}'`: "was made for other records",
+	} {
+		t.Run(reason, func(t *testing.T) {
+			r := newRig(t)
+			r.run(batch.Settings{})
+			r.exec("UPDATE slicelane_markers SET result = " + result)
+			r.loseState()
+			r.wantFailure(r.run(batch.Settings{}), 4, reason)
+		})
+	}
+}
+
+func TestHandlerThatCommitsIsNotRepeated(t *testing.T) {
+	r := newRig(t)
+	r.after = func(_ context.Context, tx *sql.Tx) error { return tx.Commit() }
+	failed := r.run(batch.Settings{SliceSize: 6})
+	r.wantFailure(failed, 4, "remove its Commit")
+	r.wantFailure(r.retry(failed, false), 4, "has no result")
+}
+
+func TestTransactionEndedByTheDatabaseIsNoticed(t *testing.T) {
+	r := newRig(t)
+	r.after = func(ctx context.Context, tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, "ROLLBACK")
+		return err
+	}
+	r.wantFailure(r.run(batch.Settings{}), 0, "return every SQL error")
+}
+
+type otherStore struct{}
+
+func (otherStore) Target() string { return "DynamoDB" }
+
+func TestWritesToAnotherStoreAreRefused(t *testing.T) {
+	r := newRig(t)
+	r.after = func(ctx context.Context, _ *sql.Tx) error {
+		handler.AddEffect(ctx, otherStore{})
+		return nil
+	}
+	r.wantFailure(r.run(batch.Settings{}), 0, "both SQL and DynamoDB")
+}
+
+func TestMissingTableIsExplained(t *testing.T) {
+	r := newRig(t)
+	r.exec("DROP TABLE slicelane_markers")
+	r.wantFailure(r.run(batch.Settings{}), 0, "Dialect.Schema")
+}
+
+func TestConnectIsRepeatedOnlyAfterItFails(t *testing.T) {
+	r, connects := newRig(t), 0
+	r.job = batch.Unwrap(PerSlice("post", Database{Dialect: dialect, Connect: func(context.Context) (*sql.DB, error) {
+		if connects++; connects == 1 {
+			return nil, errors.New("no secret")
+		}
+		return r.db, nil
+	}}, r.post, slicelane.Options{SliceSize: 3, Lanes: 1, Backoff: 1}))[0]
+	r.loseState()
+	r.want(r.run(batch.Settings{}), clean, 2)
+	if connects != 2 {
+		t.Errorf("connected %d times, want 2", connects)
+	}
+}
+
+func oneRecord() *batch.Work {
+	return &batch.Work{
+		Batch: "post-1", Settings: &batch.Settings{SliceSize: 1}, Log: slog.New(slog.DiscardHandler),
+		Records: []format.Record{{Number: 1, Line: 1, Raw: []byte(`{"name":"a","cents":5}`)}},
+	}
+}
+
+func TestOverlappingAttemptsDoTheWorkOnce(t *testing.T) {
+	r := newRig(t)
+	results := make([]batch.Result, 8)
+	r.db.SetMaxOpenConns(len(results))
+	var started, ended sync.WaitGroup
+	started.Add(len(results))
+	r.after = func(context.Context, *sql.Tx) error {
+		started.Wait()
+		return nil
+	}
+	for i := range results {
+		ended.Go(func() {
+			started.Done()
+			var err error
+			if results[i], err = r.job.Run(t.Context(), oneRecord()); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	ended.Wait()
+	for _, result := range results {
+		if diff := cmp.Diff(results[0], result); diff != "" || result.Handled != 1 || r.calls.Load() != 1 {
+			t.Fatalf("%d calls, %d handled, and results differ by %q", r.calls.Load(), result.Handled, diff)
+		}
+	}
+}
+
+// A marker must be readable by every later release.
+func TestStoredFormat(t *testing.T) {
+	r := newRig(t)
+	_, err := r.job.Run(t.Context(), oneRecord())
+	r.must(err)
+	var got string
+	r.must(r.db.QueryRow("SELECT result FROM slicelane_markers").Scan(&got))
+	const want = `{"format":1,"records":"5fcd4318d3a328c7c42be51383b37942850431d6b4cc502ce5efac8a5a91b8cc",` +
+		`"handled":1,"output":"eyJuYW1lIjoiYSIsImNlbnRzIjo1fQo=","totals":{"posted":"0.05"}}`
+	if got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
