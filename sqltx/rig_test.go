@@ -2,6 +2,7 @@ package sqltx
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"errors"
 	"io"
@@ -33,6 +34,7 @@ type rig struct {
 	*testing.T
 	db      *sql.DB
 	job     *batch.Job
+	table   *memory.Table
 	objects *memory.Objects
 	runner  *runner.Runner
 	calls   atomic.Int64
@@ -75,9 +77,14 @@ func (r *rig) post(ctx context.Context, tx *sql.Tx, s *slicelane.Slice[entry]) (
 
 func (r *rig) put(input string) { r.must(r.objects.Put(r.Context(), "/in.csv", []byte(input))) }
 
-func (r *rig) loseState() {
+func (r *rig) loseState() { r.table = memory.NewTable() }
+
+// restart plays a new process on the same state.
+func (r *rig) restart() {
+	me := rand.Text()
 	r.runner = runner.New(engine.Config{
-		Table: memory.NewTable(), Objects: r.objects, Jobs: []*batch.Job{r.job}, Scratch: "/scratch/", Results: "/results/",
+		Table: r.table, Objects: r.objects, Jobs: []*batch.Job{r.job}, Scratch: "/scratch/", Results: "/results/",
+		Owner: me, Gone: func(owner string) bool { return owner != me },
 	})
 }
 
@@ -107,12 +114,14 @@ var clean = outcome{
 }
 
 func (r *rig) run(settings batch.Settings) outcome {
+	r.restart()
 	settings.Input = "/in.csv"
 	b, _, err := r.runner.Start(r.Context(), batch.Request{Job: "post", Settings: settings})
 	return r.finish(b, err)
 }
 
 func (r *rig) retry(o outcome, rejectFailed bool) outcome {
+	r.restart()
 	return r.finish(r.runner.Retry(r.Context(), o.id, rejectFailed, batch.Controls{}))
 }
 

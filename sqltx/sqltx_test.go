@@ -159,7 +159,6 @@ func TestConnectIsRepeatedOnlyAfterItFails(t *testing.T) {
 		}
 		return r.db, nil
 	}}, r.post, slicelane.Options{SliceSize: 3, Lanes: 1, Backoff: 1}))[0]
-	r.loseState()
 	r.want(r.run(batch.Settings{}), clean, 2)
 	if connects != 2 {
 		t.Errorf("connected %d times, want 2", connects)
