@@ -42,12 +42,14 @@ type app struct {
 	asJSON    bool
 }
 
-var subcommands []func(*app) *cobra.Command
+type builder = func(*app) *cobra.Command
+
+var subcommands []builder
 
 // subcommand adds one. Each has a file of its own, which begins: var _ = subcommand(...).
-func subcommand(build func(*app) *cobra.Command) struct{} {
+func subcommand(build builder) builder {
 	subcommands = append(subcommands, build)
-	return struct{}{}
+	return build
 }
 
 // The headings under which help lists the subcommands.
@@ -57,7 +59,6 @@ const (
 	groupSteer = "steer"
 )
 
-// exitCode is an error that has been reported already.
 type exitCode int
 
 const (
@@ -68,7 +69,10 @@ const (
 	exitInterrupted exitCode = 130
 )
 
-func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+// exitError ends a subcommand that has already said why.
+type exitError struct{ code exitCode }
+
+func (e exitError) Error() string { return fmt.Sprintf("exit code %d", e.code) }
 
 const defaultStateDir = ".slicelane"
 
@@ -112,8 +116,8 @@ func (a *app) execute(ctx context.Context) exitCode {
 	}
 	cmd, err := root.ExecuteContextC(ctx)
 	a.clearProgress()
-	if code, ok := errors.AsType[exitCode](err); ok {
-		return code
+	if exit, ok := errors.AsType[exitError](err); ok {
+		return exit.code
 	}
 	switch {
 	case err == nil:

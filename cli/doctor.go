@@ -33,7 +33,7 @@ func (a *app) doctor(ctx context.Context) error {
 		a.printFindings(findings)
 	}
 	if err == nil && slices.ContainsFunc(findings, func(f stack.Finding) bool { return !f.OK }) {
-		return exitFailed
+		return exitError{exitFailed}
 	}
 	return err
 }
@@ -73,7 +73,8 @@ func (a *app) examine(ctx context.Context) ([]stack.Finding, error) {
 			return nil, err
 		}
 		if s.unattended(b) && b.State != batch.Staging {
-			findings = append(findings, stack.Finding{Check: b.ID, Detail: "it has not ended, and no process is running it", Fix: a.runLine(b)})
+			next, line := a.nextLine(ctx, b)
+			findings = append(findings, stack.Finding{Check: b.ID, Detail: "it has not ended, and no process is running it", Fix: next + ": " + line})
 		}
 	}
 	return findings, nil

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"maps"
 	"os"
 	"regexp"
@@ -9,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/input"
+	"github.com/slicelane/slicelane/internal/localbackend"
 )
 
 // line spells a command line that works on the same site as this one.
@@ -32,6 +35,15 @@ func (a *app) siteFlags() []string {
 		return []string{"--state", a.stateDir}
 	}
 	return nil
+}
+
+// nextLine says how to go on with a local batch that no process is running. Once
+// its input has changed, its own line would start another batch instead.
+func (a *app) nextLine(ctx context.Context, b *batch.Batch) (what, line string) {
+	if now, err := input.Pin(ctx, localbackend.Objects{}, &b.Settings); !b.Decided() && (err != nil || now.Version != b.Input.Version) {
+		return "its input has changed or is gone, so it cannot go on; this line ends it", a.line("cancel", b.ID)
+	}
+	return "this line resumes it", a.runLine(b)
 }
 
 // runLine spells a line that resumes a local batch: all that is part of its identity.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"time"
 
@@ -124,6 +125,7 @@ func (c *console) drawBar(share float64, text string) {
 			progressbar.OptionSetWriter(writerFunc(c.stderr.Write)),
 			progressbar.OptionSetWidth(barWidth),
 			progressbar.OptionSetTheme(progressbar.Theme{Saucer: "█", SaucerPadding: "░"}),
+			progressbar.OptionUseANSICodes(runtime.GOOS != "windows"),
 			progressbar.OptionSetPredictTime(false),
 			progressbar.OptionShowDescriptionAtLineEnd(),
 		)

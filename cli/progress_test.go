@@ -37,7 +37,7 @@ func TestPlainProgress(t *testing.T) {
 func TestBarStaysOnOneLine(t *testing.T) {
 	for width, want := range map[int]string{80: "100/s, 46s left, 2 rejected", 40: "55% ████████░"} {
 		screen := follow(t, func() int { return width })
-		for frame := range strings.SplitSeq(screen, "\r") {
+		for frame := range strings.SplitSeq(strings.ReplaceAll(screen, "\x1b[0K", ""), "\r") {
 			if utf8.RuneCountInString(frame) >= width || strings.Contains(frame, "\n") {
 				t.Errorf("%q does not fit in %d columns", frame, width)
 			}

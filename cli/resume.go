@@ -27,7 +27,8 @@ func (a *app) resume(ctx context.Context, s *site, was *batch.Batch) error {
 		what = "was not paused"
 	}
 	if s.unattended(b) {
-		return a.steered(b, "Batch %s %s, but no process is running it. This line does:\n  %s", b.ID, what, a.runLine(b))
+		next, line := a.nextLine(ctx, b)
+		return a.steered(b, "Batch %s %s, but no process is running it, and %s:\n  %s", b.ID, what, next, line)
 	}
 	return a.steered(b, "Batch %s %s.", b.ID, what)
 }

@@ -42,7 +42,8 @@ func (a *app) retry(ctx context.Context, s *site, b *batch.Batch, flags retryFla
 				return err
 			}
 		} else if s.unattended(b) {
-			return batch.Usagef("batch %s has not ended, so there is nothing to retry; this line resumes it: %s", b.ID, a.runLine(b))
+			next, line := a.nextLine(ctx, b)
+			return batch.Usagef("batch %s has not ended, so there is nothing to retry; %s: %s", b.ID, next, line)
 		}
 	}
 	if b, err = s.Retry(ctx, b.ID, flags.rejectFailed, flags.controls); err != nil {

@@ -171,5 +171,5 @@ func (a *app) drive(ctx context.Context, s *site, b *batch.Batch, rejects string
 			return err
 		}
 	}
-	return code
+	return exitError{code}
 }

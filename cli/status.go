@@ -27,10 +27,11 @@ func (a *app) status(ctx context.Context, s *site, b *batch.Batch) error {
 	verifyResults(ctx, s, b, &d.Status)
 	resume := ""
 	if s.unattended(b) && b.State != batch.Staging {
-		if resume = a.runLine(b); b.State == batch.Paused {
-			d.Next += ", once this line runs it:"
+		var what string
+		if what, resume = a.nextLine(ctx, b); b.State == batch.Paused {
+			d.Next += "; no process is running it, and " + what + ":"
 		} else {
-			d.Phase, d.Next = "not being run", "this line resumes it:"
+			d.Phase, d.Next = "not being run", what+":"
 		}
 	}
 	if a.asJSON {

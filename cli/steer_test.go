@@ -91,6 +91,8 @@ func TestCancelEndsABatchThatNobodyRuns(t *testing.T) {
 	d.numbered(3)
 	d.interrupted(os.Interrupt, gatedLine...)
 	d.contains(d.run(2, "retry", "gated"), "this line resumes it")
+	d.numbered(4)
+	d.contains(d.run(0, "status", "gated"), "its input has changed", "slicelane cancel gated-")
 	d.contains(d.run(0, "cancel", "gated"), "is cancelled", "1 done", "2 unprocessed")
 }
 

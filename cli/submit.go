@@ -78,7 +78,7 @@ func (a *app) await(ctx context.Context, s *site, id, rejects string) error {
 		switch b, err := s.Batch(ctx, id); {
 		case ctx.Err() != nil:
 			a.notef("No longer waiting, but the batch goes on. To stop it: %s", a.line("cancel", id))
-			return exitInterrupted
+			return exitError{exitInterrupted}
 		case err != nil:
 			if failures++; failures == pollFailures || batch.Permanent(err) {
 				return err

@@ -47,7 +47,7 @@ func (a *app) conclude(ctx context.Context, s *site, b *batch.Batch, rejects str
 	if err != nil || code == exitOK {
 		return err
 	}
-	return code
+	return exitError{code}
 }
 
 func exitCodeOf(state batch.State) exitCode {

@@ -21,7 +21,7 @@ func BenchmarkSlice(b *testing.B) {
 			input := put(b, filepath.Join(b.TempDir(), "input"), "one record\n")
 			write := func(n int, version int64) batch.Write {
 				key := batch.Key{Partition: fmt.Sprintf("slices#k3j9x2m4qa#%06d", n/128), Sort: fmt.Sprintf("%010d", n)}
-				body := bytes.Repeat([]byte("x"), 100*int(version))
+				body := bytes.Repeat([]byte("x"), []int{1: 90, 2: 260, 3: 330}[version]) // pending, running, done
 				return batch.Write{Item: batch.Item{Key: key, Version: version, Format: 1, Body: body}, Expect: version - 1}
 			}
 			run := func(n int) error {

@@ -17,7 +17,11 @@ import (
 
 const schemaVersion = 1
 
-const schema = `
+// The column room pads a small body to the size of a slice that is done. A row
+// that keeps its size is updated in its page, where one that grows splits pages.
+const (
+	room   = "zeroblob(360 - length(?4))"
+	schema = `
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS items (
 	partition TEXT    NOT NULL,
@@ -26,11 +30,13 @@ CREATE TABLE IF NOT EXISTS items (
 	format    INTEGER NOT NULL,
 	expires   INTEGER NOT NULL,
 	body      BLOB,
+	room      BLOB,
 	PRIMARY KEY (partition, sort)
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS expiring ON items (expires) WHERE expires > 0;
 PRAGMA user_version = 1;
 COMMIT;`
+)
 
 // In WAL mode, synchronous=NORMAL loses nothing when a process dies, and syncs only at checkpoints.
 const pragmas = "_pragma=busy_timeout(30000)&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)" +
@@ -60,9 +66,11 @@ func (d *database) statements() map[*statement]string {
 		&d.beginWrite: `BEGIN IMMEDIATE`,
 		&d.commit:     `COMMIT`,
 		&d.rollback:   `ROLLBACK`,
-		&d.insert:     `INSERT OR IGNORE INTO items (version, format, expires, body, partition, sort) VALUES (?, ?, ?, ?, ?, ?)`,
+		&d.insert: `INSERT OR IGNORE INTO items (version, format, expires, body, partition, sort, room)
+			VALUES (?1, ?2, ?3, ?4, ?5, ?6, ` + room + `)`,
 		// OR FAIL spares SQLite a journal for the statement. The transaction is rolled back instead.
-		&d.update:        `UPDATE OR FAIL items SET version = ?, format = ?, expires = ?, body = ? WHERE partition = ? AND sort = ? AND version = ?`,
+		&d.update: `UPDATE OR FAIL items SET version = ?1, format = ?2, expires = ?3, body = ?4, room = ` + room + `
+			WHERE partition = ?5 AND sort = ?6 AND version = ?7`,
 		&d.remove:        `DELETE FROM items WHERE partition = ? AND sort = ?`,
 		&d.between:       `SELECT sort, version, format, expires, body FROM items WHERE partition = ? AND sort BETWEEN ? AND ? ORDER BY sort`,
 		&d.anyExpired:    `SELECT 1 FROM items WHERE expires > 0 AND expires < ? LIMIT 1`,
