@@ -39,7 +39,6 @@ func (a *app) submit(ctx context.Context, req batch.Request, wait bool) error {
 		return err
 	}
 	var status batch.Status
-	asked := time.Now()
 	req.Input = a.orStdin(req)
 	err = a.withStdinFile(ctx, req, func(req batch.Request) (err error) {
 		status, err = s.stack.Submit(ctx, req)
@@ -52,11 +51,11 @@ func (a *app) submit(ctx context.Context, req batch.Request, wait bool) error {
 	if err != nil {
 		return err
 	}
-	if b.State.Ended() && status.Ended.Before(asked) {
+	if batch.State(status.State).Ended() && b.State.Ended() {
 		a.noteEnded(b)
 		return a.conclude(ctx, s, b, req.Rejects)
 	}
-	if b, err = a.adopt(ctx, s, b, req, b.Slicer.Epoch == 0); err != nil {
+	if b, err = a.adopt(ctx, s, b, req, status.Records.Read == 0); err != nil {
 		return err
 	}
 	if !wait {
