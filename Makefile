@@ -5,8 +5,6 @@ GOLANGCI_LINT_VERSION := 2.12.2
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
-FUNCTIONS := slicer worker finalizer
-RELEASE := CGO_ENABLED=0 go build -trimpath
 SHA256 = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 
 .PHONY: help demo build test test-realdata lint dist clean
@@ -36,7 +34,7 @@ lint: $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint ## Lint 
 
 $(TOOLS)/golangci-lint-%/bin/golangci-lint:
 	if command -v micromamba >/dev/null; then \
-		micromamba create -q -y -p $(abspath $(TOOLS))/golangci-lint-$* -c conda-forge golangci-lint=$*; \
+		micromamba create -q -y -p $(abspath $(TOOLS))/golangci-lint-$* --override-channels -c conda-forge golangci-lint=$*; \
 	else \
 		GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$*; \
 	fi
@@ -45,12 +43,12 @@ dist: ## Build the command for each platform and the Lambda zips, with checksums
 	rm -rf dist && mkdir dist
 	set -e; for platform in $(PLATFORMS); do \
 		export GOOS=$${platform%-*} GOARCH=$${platform#*-}; \
-		$(RELEASE) -ldflags '-s -w -X github.com/slicelane/slicelane/cli.version=$(VERSION)' \
+		CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X github.com/slicelane/slicelane/cli.version=$(VERSION)' \
 			-o dist/slicelane-$$platform$$(go env GOEXE) ./cmd/slicelane; \
 	done
-	set -e; for function in $(FUNCTIONS); do \
-		GOOS=linux GOARCH=arm64 $(RELEASE) -ldflags '-s -w' -tags lambda.norpc -o dist/bootstrap ./functions/$$function; \
-		go run github.com/aws/aws-lambda-go/cmd/build-lambda-zip -o dist/$$function.zip dist/bootstrap; \
+	set -e; for function in Slicer Worker Finalizer; do \
+		$(MAKE) --no-print-directory build-$$function ARTIFACTS_DIR=dist; \
+		go run github.com/aws/aws-lambda-go/cmd/build-lambda-zip -o dist/$$(echo $$function | tr A-Z a-z).zip dist/bootstrap; \
 	done
 	rm dist/bootstrap
 	cd dist && $(SHA256) slicelane-* *.zip >SHA256SUMS
@@ -58,4 +56,4 @@ dist: ## Build the command for each platform and the Lambda zips, with checksums
 clean: ## Remove what was built
 	rm -rf bin dist
 
-include $(wildcard infra/*.mk)
+include infra/aws.mk infra/postgres.mk
