@@ -47,7 +47,7 @@ type builder = func(*app) *cobra.Command
 var subcommands []builder
 
 // subcommand adds one. Each has a file of its own, which begins: var _ = subcommand(...).
-func subcommand(build builder) builder {
+func subcommand(build builder) builder { //nolint:unparam // the result lets a var declaration make the call
 	subcommands = append(subcommands, build)
 	return build
 }
