@@ -34,6 +34,13 @@ func selectionOf(location string) selection {
 	return selection{location[:below], strings.Split(location[below:], "/")}
 }
 
+// Selection returns the folder that a glob, or a folder ending in "/", lies in,
+// and a test of whether a batch would read a file below it.
+func Selection(location string) (folder string, reads func(location string) bool) {
+	s := selectionOf(location)
+	return s.folder, s.has
+}
+
 func (s selection) has(location string) bool {
 	below, ok := strings.CutPrefix(location, s.folder)
 	parts := strings.Split(below, "/")
