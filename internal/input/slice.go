@@ -67,7 +67,7 @@ func (c *Cutter) skip() error {
 	}
 	s.start = c.plain.place()
 	records, err := c.plain.skip(int(want), c.sizes.slice)
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure, not the end
 		return err
 	}
 	s.records, s.end, s.read = records, c.plain.place(), c.cut+int64(records)

@@ -138,7 +138,7 @@ func (e *expansion) Read(p []byte) (n int, _ error) {
 	n, e.err = e.reader.Read(p)
 	if e.read += int64(n); e.read > e.limit {
 		e.err = fmt.Errorf("it expands past %d MiB, the limit for a compressed file of its size: decompress it first, or divide it", e.limit>>20)
-	} else if e.err != nil && e.err != io.EOF {
+	} else if e.err != nil && e.err != io.EOF { //nolint:errorlint // a wrapped EOF is damage, not the end
 		e.err = brokenArchive(e.compression, e.err)
 	}
 	return n, e.err

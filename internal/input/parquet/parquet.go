@@ -102,7 +102,7 @@ func (r *reader) read() error {
 		r.group++
 	}
 	n, err := r.rows.ReadRows(r.buffer[:min(rowsPerRead, r.left)])
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure, not the end
 		return damaged(err)
 	}
 	if r.left -= int64(n); r.left > 0 && (n == 0 || err != nil) {
