@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/input"
 )
 
 const (
@@ -33,8 +34,8 @@ type file struct {
 
 // upload copies a local input to a folder named after its contents, and
 // returns where it is. So the same files are the same batch, and go up once.
-func (s *Stack) upload(ctx context.Context, input string) (string, error) {
-	files, single, err := findFiles(input)
+func (s *Stack) upload(ctx context.Context, location string) (string, error) {
+	files, single, err := findFiles(location)
 	if err != nil {
 		return "", err
 	}
@@ -115,19 +116,34 @@ func (f *file) read(ctx context.Context, take func(chunk []byte) bool) ([]byte, 
 	return nil, ctx.Err()
 }
 
-func findFiles(input string) (files []*file, single bool, err error) {
-	info, err := os.Stat(input)
-	if err != nil {
-		return nil, false, batch.Usagef("cannot read the input: %w", err)
+// findFiles returns the files that a local batch would read from a file, folder or glob.
+func findFiles(location string) (files []*file, single bool, err error) {
+	if location, err = filepath.Abs(location); err != nil {
+		return nil, false, err
 	}
-	if !info.IsDir() {
-		return []*file{{path: input, name: filepath.Base(input)}}, true, nil
+	location = filepath.ToSlash(location)
+	info, err := os.Stat(location)
+	glob := err != nil && strings.ContainsAny(location, "*?[")
+	switch {
+	case glob:
+	case err != nil:
+		return nil, false, batch.Usagef("there is no file or folder %s: check the name", location)
+	case info.IsDir():
+		location = strings.TrimSuffix(location, "/") + "/"
+	default:
+		return []*file{{path: location, name: info.Name()}}, true, nil
 	}
-	err = fs.WalkDir(os.DirFS(input), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && !strings.Contains("/"+name, "/.") {
-			files = append(files, &file{path: filepath.Join(input, name), name: name})
+	folder, reads := input.Selection(location)
+	err = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && reads(folder+name) {
+			files = append(files, &file{path: folder + name, name: name})
 		}
 		return err
 	})
-	return files, false, err
+	if err != nil {
+		return nil, false, batch.Usagef("cannot list %s: %w", folder, err)
+	} else if glob && len(files) == 0 {
+		return nil, false, batch.Usagef("no file matches %s: check the pattern", location)
+	}
+	return files, false, nil
 }

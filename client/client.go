@@ -1,0 +1,132 @@
+// Package client starts batches on a deployed stack from a Go program, and waits for them.
+package client
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/slicelane/slicelane"
+	"github.com/slicelane/slicelane/internal/awsbackend/stack"
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/format"
+)
+
+// pollInterval is how often Wait reads the batch.
+const pollInterval = time.Second
+
+// Client is a deployed stack. It is safe for concurrent use.
+type Client struct{ stack *stack.Stack }
+
+// Open finds the CloudFormation stack with that name, by the usual AWS profile, region and endpoint settings.
+func Open(ctx context.Context, name string) (*Client, error) {
+	s, err := stack.Open(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{s}, nil
+}
+
+// Request asks for a batch. What it leaves out comes from the job's options.
+type Request struct {
+	Job string
+	// Input is an s3:// URL, or a local file, folder or glob, which is uploaded.
+	// It is empty for a job's own source and for a staged batch.
+	Input string
+	// Output and Rejects are s3:// URLs. Empty means the batch's folder under results/.
+	Output, Rejects string
+	Params          map[string]string
+	// Key stands in for the input's version in the batch's identity. A staged batch needs one.
+	Key string
+	// Again starts a new batch although one with this identity has ended.
+	Again bool
+
+	SliceSize int
+	Lanes     int
+	Rate      float64
+}
+
+func (r Request) internal() batch.Request {
+	return batch.Request{Job: r.Job, Again: r.Again, Settings: batch.Settings{
+		Input: r.Input, Output: r.Output, Rejects: r.Rejects, Params: r.Params, Key: r.Key,
+		SliceSize: r.SliceSize, Controls: batch.Controls{Lanes: r.Lanes, Rate: r.Rate},
+	}}
+}
+
+// Submit starts the batch and returns it as it stands. The same request again returns the same batch.
+func (c *Client) Submit(ctx context.Context, req Request) (slicelane.Summary, error) {
+	status, err := c.stack.Submit(ctx, req.internal())
+	return slicelane.Summary(status.Summary), err
+}
+
+// Wait returns the batch once it has an outcome. A batch that failed is not an error: see its State.
+func (c *Client) Wait(ctx context.Context, id string) (slicelane.Summary, error) {
+	for {
+		b, err := c.stack.Engine().Batch(ctx, id)
+		if err != nil {
+			return slicelane.Summary{}, err
+		}
+		if b.State.Ended() {
+			return slicelane.Summary(b.Summary()), nil
+		}
+		select {
+		case <-time.After(pollInterval):
+		case <-ctx.Done():
+			return slicelane.Summary(b.Summary()), context.Cause(ctx)
+		}
+	}
+}
+
+// Stage adds records, as JSON, to the batch with the request's job and key,
+// and opens it if need be. It adds all of them or none, and nothing if the
+// addition named part was made before. An empty part means "these very records".
+func Stage[T any](ctx context.Context, c *Client, req Request, part string, records iter.Seq2[T, error]) error {
+	staged, err := c.open(ctx, req)
+	if err != nil {
+		return err
+	}
+	_, err = c.stack.Engine().Stage(ctx, staged, part, encode(records))
+	return err
+}
+
+// Seal closes a staged batch to additions, and lets the lanes drain it.
+func (c *Client) Seal(ctx context.Context, req Request) (slicelane.Summary, error) {
+	staged, err := c.open(ctx, req)
+	if err != nil {
+		return slicelane.Summary{}, err
+	}
+	b, err := c.stack.Engine().Seal(ctx, staged)
+	if err != nil {
+		return slicelane.Summary{}, err
+	}
+	return slicelane.Summary(b.Summary()), nil
+}
+
+func (c *Client) open(ctx context.Context, req Request) (batch.Request, error) {
+	staged := req.internal()
+	staged.Staged = true
+	_, err := c.stack.Submit(ctx, staged)
+	return staged, err
+}
+
+func encode[T any](values iter.Seq2[T, error]) iter.Seq2[format.Record, error] {
+	return func(yield func(format.Record, error) bool) {
+		encoder := format.NewEncoder[T]()
+		var n int64
+		for value, err := range values {
+			n++
+			var line []byte
+			if err == nil {
+				line, err = encoder.Append(nil, value)
+			}
+			if err != nil {
+				yield(format.Record{}, fmt.Errorf("record %d: %w", n, err))
+				return
+			}
+			if !yield(format.Record{Raw: line[:len(line)-1], Number: n, Line: n}, nil) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,62 @@
+# Tests the AWS side without an account, together with sam.mk. Tools install into .tools/ on first use.
+
+EMULATOR_ENV := .tools/emulator
+EMULATOR_PYTHON := $(EMULATOR_ENV)/bin/python
+RIE := .tools/bin/aws-lambda-rie
+ACTIONLINT := .tools/actionlint/bin/actionlint
+COMPOSE := docker compose --file infra/compose.yaml
+
+# Arguments for go test, as in AWS_TESTS="-run Upload -v ./internal/e2e".
+AWS_TESTS ?= $(sort $(dir $(shell grep -rl --include='*_test.go' --exclude-dir=.tools '^//go:build emulator' .)))
+emulator_tests = env SLICELANE_TOOLS="$(CURDIR)/.tools" go test -tags emulator -count=1 -parallel 16 -timeout 15m $(AWS_TESTS)
+
+.PHONY: test-aws test-localstack lint-template lint-workflows localstack-up localstack-down localstack-deploy localstack-invoke
+
+test-aws: $(EMULATOR_ENV)/.installed $(RIE) ## Test the AWS backend and the whole stack on emulators
+	$(EMULATOR_PYTHON) infra/emulator.py $(emulator_tests)
+
+lint-template: $(EMULATOR_ENV)/.installed ## Check template.yaml with cfn-lint
+	$(EMULATOR_PYTHON) -W ignore::UserWarning -c 'import sys; from cfnlint.runner import main; sys.exit(main())' --template template.yaml
+
+lint-workflows: $(ACTIONLINT) ## Check the GitHub workflows with actionlint
+	$(ACTIONLINT)
+
+on_localstack = env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_ENDPOINT_URL=http://127.0.0.1:4566 AWS_REGION=us-east-1 \
+	AWS_DEFAULT_REGION=us-east-1 AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test AWS_EC2_METADATA_DISABLED=true
+
+test-localstack: $(EMULATOR_ENV)/.installed $(RIE) localstack-up ## Run the same tests on LocalStack, in Docker
+	$(on_localstack) $(emulator_tests)
+
+localstack-up:
+	$(COMPOSE) up --detach --wait
+
+localstack-down: ## Stop LocalStack
+	$(COMPOSE) down
+
+localstack-deploy: localstack-up ## Deploy the stack to LocalStack
+	$(on_localstack) $(MAKE) sam-deploy
+
+# sam local cannot look resources up, so it is given the variables of the deployed function.
+localstack-invoke: $(EMULATOR_ENV)/.installed localstack-deploy ## Run FUNCTION on EVENT with sam local, against LocalStack
+	$(on_localstack) $(EMULATOR_PYTHON) infra/variables.py $(STACK) $(FUNCTION) > .tools/variables.json
+	$(on_localstack) $(MAKE) sam-invoke \
+		SAM_FLAGS="--env-vars .tools/variables.json --docker-network slicelane --parameter-overrides Endpoint=http://localstack:4566"
+
+$(EMULATOR_ENV)/.installed: infra/requirements.txt
+	rm -rf $(EMULATOR_ENV)
+	if command -v micromamba >/dev/null; then \
+		micromamba create --quiet --yes --prefix "$(CURDIR)/$(EMULATOR_ENV)" --override-channels --channel conda-forge $$(grep -v '^#' $<); \
+	else \
+		python3 -m venv $(EMULATOR_ENV) && $(EMULATOR_PYTHON) -m pip install --quiet --requirement $< 'moto[server]'; \
+	fi
+	touch $@
+
+$(RIE):
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/aws/aws-lambda-runtime-interface-emulator/cmd/aws-lambda-rie@v0.0.0-20261030222936-bef5c4ba774d
+
+$(ACTIONLINT):
+	if command -v micromamba >/dev/null; then \
+		micromamba create --quiet --yes --prefix "$(CURDIR)/.tools/actionlint" --override-channels --channel conda-forge actionlint==1.7.12; \
+	else \
+		GOBIN="$(CURDIR)/$(@D)" go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12; \
+	fi

@@ -1,0 +1,35 @@
+# Builds and deploys the stack in template.yaml. All but the build- targets need the AWS SAM CLI.
+
+# The stack's name is part of its bucket's: lower case, and at most 35 characters.
+STACK ?= slicelane
+# Template parameters, as in PARAMS="Lanes=20 ReserveLanes=false". A deploy keeps those of the last one.
+PARAMS ?=
+FUNCTION ?= Slicer
+EVENT ?= events/request.json
+LAMBDA_ARCH ?= arm64
+
+.PHONY: build-Slicer build-Worker build-Finalizer sam-build sam-deploy sam-invoke sam-delete
+
+# sam build calls these three, and sets ARTIFACTS_DIR.
+build_function = CGO_ENABLED=0 GOOS=linux GOARCH=$(LAMBDA_ARCH) go build -trimpath -tags lambda.norpc -ldflags='-s -w' \
+	-o "$(or $(ARTIFACTS_DIR),bin/$(1))/bootstrap" ./functions/$(1)
+
+build-Slicer:
+	$(call build_function,slicer)
+build-Worker:
+	$(call build_function,worker)
+build-Finalizer:
+	$(call build_function,finalizer)
+
+sam-build: ## Build the three functions with sam
+	sam build --build-in-source
+
+sam-deploy: sam-build ## Create or update the stack STACK on AWS, with PARAMS
+	sam deploy --stack-name $(STACK) --resolve-s3 --capabilities CAPABILITY_IAM --no-fail-on-empty-changeset \
+		$(if $(PARAMS),--parameter-overrides $(PARAMS))
+
+sam-invoke: sam-build ## Run FUNCTION on EVENT in Docker; SAM_FLAGS says against what
+	sam local invoke $(FUNCTION) --event $(EVENT) $(SAM_FLAGS)
+
+sam-delete: ## Remove the stack STACK, once its bucket is empty
+	sam delete --stack-name $(STACK)

@@ -1,0 +1,106 @@
+package serverless
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-lambda-go/events"
+
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/engine"
+)
+
+// The wait before a message comes back after a port has failed doubles between these.
+const (
+	firstRetry = 2 * time.Second
+	lastRetry  = 5 * time.Minute
+)
+
+// consumer is the engine's entry for one queue.
+type consumer struct {
+	url    string
+	handle func(context.Context, batch.Message) error
+}
+
+// queueEvent returns the messages of an SQS event, or false for any other event.
+func queueEvent(payload json.RawMessage) ([]events.SQSMessage, bool) {
+	var event events.SQSEvent
+	err := json.Unmarshal(payload, &event)
+	return event.Records, err == nil && len(event.Records) > 0 && event.Records[0].EventSource == "aws:sqs"
+}
+
+func (f *function) worker(ctx context.Context, payload json.RawMessage) (any, error) {
+	records, ok := queueEvent(payload)
+	if !ok {
+		return nil, batch.Usagef("the worker takes only messages from its queue: to start a batch, invoke the slicer")
+	}
+	return f.consume(ctx, records, consumer{f.Queues.Worker, f.engine.Work})
+}
+
+func (f *function) finalizer(ctx context.Context, payload json.RawMessage) (any, error) {
+	if records, ok := queueEvent(payload); ok {
+		// An ARN and a URL both end in the queue's name.
+		arn := records[0].EventSourceARN
+		if strings.HasSuffix(f.deadLetters, "/"+arn[strings.LastIndex(arn, ":")+1:]) {
+			return f.consume(ctx, records, consumer{f.deadLetters, f.engine.DeadLetter})
+		}
+		return f.consume(ctx, records, consumer{f.Queues.Finalizer, f.engine.Reconcile})
+	}
+	var event struct {
+		Sweep bool `json:"sweep"`
+	}
+	if json.Unmarshal(payload, &event) != nil || !event.Sweep {
+		return nil, batch.Usagef(`the finalizer takes only messages from its queues and {"sweep": true}: to start a batch, invoke the slicer`)
+	}
+	return nil, f.engine.Sweep(ctx)
+}
+
+// consume handles messages in turn and names those that must come back. It
+// returns no error for them, since Lambda would then deliver all of them again.
+func (f *function) consume(ctx context.Context, records []events.SQSMessage, c consumer) (any, error) {
+	reply := events.SQSEventResponse{BatchItemFailures: []events.SQSBatchItemFailure{}}
+	for _, record := range records {
+		log := f.log.With("message_id", record.MessageId)
+		m, err := batch.DecodeMessage(record.Body)
+		if err == nil {
+			log = log.With("batch", m.Batch, "kind", m.Kind, "n", m.N)
+			if err = ctx.Err(); err == nil {
+				err = c.handle(ctx, m)
+			}
+		}
+		if err == nil {
+			continue
+		} else if errors.Is(err, engine.ErrStuck) {
+			return nil, err
+		}
+
+		wait := retryWait(record)
+		if later, ok := errors.AsType[*batch.LaterError](err); ok {
+			wait = later.After
+		} else {
+			// One that can never be handled ends, by the redrive policies, in the failure queue.
+			log.ErrorContext(ctx, "message failed, and stays in its queue", "error", err)
+		}
+		reply.BatchItemFailures = append(reply.BatchItemFailures, events.SQSBatchItemFailure{ItemIdentifier: record.MessageId})
+		if err := f.postponeBriefly(ctx, c.url, record, wait); err != nil {
+			log.WarnContext(ctx, "the message will wait for the queue's visibility timeout", "error", err)
+		}
+	}
+	return reply, nil
+}
+
+// postponeBriefly may be called after ctx has ended, in the time that is kept for the reply.
+func (f *function) postponeBriefly(ctx context.Context, url string, record events.SQSMessage, wait time.Duration) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), replyTime*3/4)
+	defer cancel()
+	return f.postpone(ctx, url, record.ReceiptHandle, wait)
+}
+
+func retryWait(record events.SQSMessage) time.Duration {
+	receives, _ := strconv.Atoi(record.Attributes["ApproximateReceiveCount"]) // unknown counts as the first
+	return min(firstRetry<<min(max(receives-1, 0), 10), lastRetry)
+}

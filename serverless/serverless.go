@@ -1,0 +1,144 @@
+// Package serverless runs jobs on AWS Lambda, as the three functions of
+// template.yaml. Each function's main makes one call, and all three must be
+// given the same jobs:
+//
+//	func main() { serverless.Worker(jobs.All()...) }
+package serverless
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-lambda-go/lambda"
+	"github.com/aws/aws-lambda-go/lambda/messages"
+	"github.com/aws/aws-lambda-go/lambdacontext"
+
+	"github.com/slicelane/slicelane"
+	"github.com/slicelane/slicelane/internal/awsbackend"
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/engine"
+)
+
+// Slicer runs the function that starts a batch for each upload, schedule or
+// request, and cuts its input into slices. It calls a job's Source. It does not return.
+func Slicer(jobs ...slicelane.Job) { serve(jobs, (*function).slicer) }
+
+// Worker runs the function that calls the jobs' handlers. It does not return.
+func Worker(jobs ...slicelane.Job) { serve(jobs, (*function).worker) }
+
+// Finalizer runs the function that watches, repairs and ends batches. It calls
+// a job's Finish. It does not return.
+func Finalizer(jobs ...slicelane.Job) { serve(jobs, (*function).finalizer) }
+
+// replyTime is kept back from the engine, so that a call that runs out of time
+// can still give up its claim and answer before Lambda ends the process.
+const replyTime = 2 * time.Second
+
+// handler answers one event with a value that is sent back as JSON.
+type handler func(f *function, ctx context.Context, payload json.RawMessage) (any, error)
+
+// function is what one container keeps between invocations.
+type function struct {
+	settings
+	engine   *engine.Engine
+	objects  batch.Objects
+	postpone func(ctx context.Context, url, receipt string, after time.Duration) error
+	log      *slog.Logger
+	metrics  *metrics
+}
+
+// settings are read from the environment.
+type settings struct {
+	awsbackend.Resources
+	// deadLetters is the URL of the queue to which the other three redrive.
+	deadLetters string
+	// inputPrefix and inputJob apply to uploads in a bucket other than the stack's.
+	inputPrefix, inputJob string
+}
+
+func serve(jobs []slicelane.Job, handle handler) {
+	log := lambdacontext.NewLogger()
+	slog.SetDefault(log)
+	if mb := int64(lambdacontext.MemoryLimitInMB); mb > 0 && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(mb << 20 * 85 / 100) // collect harder rather than be killed
+	}
+	f, err := connect(context.Background(), batch.Unwrap(jobs...), log)
+	if err != nil {
+		log.Error("the function cannot start", "error", err)
+		os.Exit(1)
+	}
+	lambda.Start(func(ctx context.Context, payload json.RawMessage) (any, error) {
+		reply, err := f.invoke(ctx, handle, payload)
+		if errors.Is(err, engine.ErrStuck) {
+			// Returning would freeze the handler, and thaw it after its claim has expired.
+			log.Error("ending the process", "error", err)
+			os.Exit(1)
+		}
+		return reply, err
+	})
+}
+
+func connect(ctx context.Context, jobs []*batch.Job, log *slog.Logger) (*function, error) {
+	s, err := readSettings(os.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := awsbackend.LoadConfig(ctx)
+	if err != nil {
+		return nil, err
+	}
+	queue := awsbackend.NewQueue(cfg, s.Queues)
+	f := &function{settings: s, objects: awsbackend.NewObjects(cfg), postpone: queue.Postpone, log: log, metrics: newMetrics(os.Stdout, s.Stack)}
+	f.engine = engine.New(engine.Config{
+		Table:     awsbackend.NewTable(cfg, s.Table),
+		Queue:     queue,
+		Objects:   f.objects,
+		Announcer: awsbackend.NewAnnouncer(cfg, s.EventBus, s.Stack),
+		Jobs:      jobs,
+		Scratch:   s.Scratch(),
+		Results:   s.Results(),
+		Timing:    engine.Lambda(s.MaxSliceTimeout),
+		Log:       log,
+		Count:     f.metrics.count,
+	})
+	return f, nil
+}
+
+func readSettings(getenv func(string) string) (s settings, err error) {
+	var missing []string
+	need := func(variable string) string {
+		if getenv(variable) == "" {
+			missing = append(missing, variable)
+		}
+		return getenv(variable)
+	}
+	s.Resources, err = awsbackend.ReadResources(need("SLICELANE_STACK"), func(_, variable string) string { return need(variable) })
+	s.deadLetters = need("SLICELANE_DEAD_LETTER_QUEUE")
+	s.inputPrefix, s.inputJob = getenv("SLICELANE_INPUT_PREFIX"), getenv("SLICELANE_INPUT_JOB")
+	if len(missing) > 0 {
+		return s, fmt.Errorf("the environment lacks %s: deploy the function with template.yaml", strings.Join(missing, ", "))
+	}
+	return s, err
+}
+
+func (f *function) invoke(ctx context.Context, handle handler, payload json.RawMessage) (any, error) {
+	defer f.metrics.flush()
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-replyTime))
+		defer cancel()
+	}
+	reply, err := handle(f, ctx, payload)
+	if batch.Is[*batch.UsageError](err) {
+		f.log.ErrorContext(ctx, "event refused", "error", err)
+		return nil, messages.InvokeResponse_Error{Type: awsbackend.RefusalType, Message: err.Error()}
+	}
+	return reply, err
+}

@@ -1,0 +1,103 @@
+package serverless
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/aws/aws-lambda-go/events"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+// request is what the slicer is invoked with, by a caller or by a schedule.
+type request struct {
+	batch.Request
+	// Scheduled is the time for which a schedule fired.
+	Scheduled time.Time `json:"scheduled"`
+}
+
+// slicer tells the triggers apart by their envelopes. What has none is a request.
+func (f *function) slicer(ctx context.Context, payload json.RawMessage) (any, error) {
+	if records, ok := queueEvent(payload); ok {
+		return f.consume(ctx, records, consumer{f.Queues.Slicer, f.engine.Cut})
+	}
+	var envelope struct {
+		Records    json.RawMessage `json:"Records"`
+		Event      string          `json:"Event"`
+		DetailType string          `json:"detail-type"`
+	}
+	_ = json.Unmarshal(payload, &envelope) // as a request, it gets a better message
+	switch {
+	case envelope.Event == "s3:TestEvent":
+		return []batch.Status{}, nil
+	case envelope.Records != nil:
+		return f.onNotification(ctx, payload)
+	case envelope.DetailType != "":
+		return f.onBusEvent(ctx, payload)
+	}
+	req, err := decodeRequest(payload)
+	if err != nil {
+		return nil, err
+	}
+	return f.onRequest(ctx, req)
+}
+
+func (f *function) onBusEvent(ctx context.Context, payload json.RawMessage) (any, error) {
+	var event events.EventBridgeEvent
+	if err := json.Unmarshal(payload, &event); err != nil {
+		return nil, batch.Usagef("the EventBridge event cannot be read: %w", err)
+	}
+	switch event.DetailType {
+	case "Object Created":
+		return f.onObjectCreated(ctx, event.Detail)
+	case "Scheduled Event":
+		req, err := ruleRequest(event)
+		if err != nil {
+			return nil, err
+		}
+		return f.onRequest(ctx, req)
+	}
+	return nil, batch.Usagef("an EventBridge event of type %q starts no batch: have the rule's input transformer make a request of it", event.DetailType)
+}
+
+// decodeRequest refuses unknown fields, since a misspelt one would quietly run another batch than was meant.
+func decodeRequest(payload json.RawMessage) (req request, err error) {
+	const example = `{"job": "convert", "input": "s3://BUCKET/KEY"}`
+	decoder := json.NewDecoder(bytes.NewReader(payload))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&req); err != nil {
+		return req, batch.Usagef("the event is neither a known trigger nor a request such as %s: %w", example, err)
+	}
+	if req.Job == "" {
+		return req, batch.Usagef("the request names no job: send one such as %s", example)
+	}
+	return req, nil
+}
+
+func (f *function) onRequest(ctx context.Context, req request) (any, error) {
+	if err := req.applySchedule(); err != nil {
+		return nil, err
+	}
+	if err := f.CheckRequest(req.Request); err != nil {
+		return nil, err
+	}
+	// A caller can correct a mistake. Nobody hears a schedule's, so that becomes a failed batch.
+	if req.Scheduled.IsZero() {
+		if _, err := f.engine.Check(ctx, req.Request); batch.Permanent(err) {
+			return nil, &batch.UsageError{Err: err}
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return f.start(ctx, req.Request)
+}
+
+func (f *function) start(ctx context.Context, req batch.Request) (batch.Status, error) {
+	b, _, err := f.engine.Start(ctx, req)
+	if err != nil {
+		return batch.Status{}, err
+	}
+	return b.Status(), nil
+}

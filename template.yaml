@@ -1,0 +1,685 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: slicelane, a batch engine. Upload or schedule in, result and event out.
+
+Parameters:
+  Lanes:
+    Description: The most slices that run at once, over all jobs.
+    Type: Number
+    Default: 8
+    MinValue: 2
+    MaxValue: 1000
+  ReserveLanes:
+    Description: Reserve the lanes from the account's concurrency. A new account cannot, and needs false.
+    Type: String
+    Default: "true"
+    AllowedValues: ["true", "false"]
+  MaxSliceTimeout:
+    Description: The longest that one slice may run.
+    Type: String
+    Default: 5m
+    AllowedValues: [1m, 2m, 5m, 10m, 13m]
+  WorkerMemory:
+    Description: Megabytes for each worker. 1769 is one whole processor.
+    Type: Number
+    Default: 1024
+    MinValue: 256
+    MaxValue: 10240
+
+  InputBucket:
+    Description: The name of a bucket of yours that batches may read.
+    Type: String
+    Default: ""
+  InputPrefix:
+    Description: Uploads under this prefix of InputBucket start batches, once the bucket sends its events to EventBridge.
+    Type: String
+    Default: input/
+  InputJob:
+    Description: The job that those uploads run. If empty, the folder below InputPrefix names it.
+    Type: String
+    Default: ""
+
+  ScheduleExpression:
+    Description: When to run ScheduleJob, in UTC, such as cron(0 2 * * ? *).
+    Type: String
+    Default: ""
+  ScheduleJob:
+    Description: The job that the schedule runs.
+    Type: String
+    Default: ""
+  ScheduleInput:
+    Description: Its input, such as s3://BUCKET/orders/{yesterday}.csv. Empty for a job with its own source.
+    Type: String
+    Default: ""
+
+  WorkerPolicies:
+    Description: ARNs of managed policies that the jobs' handlers need, with commas between.
+    Type: String
+    Default: ""
+  SlicerPolicies:
+    Description: The same for the jobs' Source hooks.
+    Type: String
+    Default: ""
+  FinalizerPolicies:
+    Description: The same for the jobs' Finish hooks, and for output to another bucket.
+    Type: String
+    Default: ""
+  InvokableFunctions:
+    Description: ARNs of the Lambda functions that the invoke job may call, with commas between.
+    Type: String
+    Default: ""
+
+  SubnetIds:
+    Description: Subnets for all three functions, with commas between. They must reach S3, DynamoDB, SQS and EventBridge.
+    Type: String
+    Default: ""
+  SecurityGroupIds:
+    Description: Security groups to go with SubnetIds, with commas between.
+    Type: String
+    Default: ""
+  KmsKeyArn:
+    Description: A key for the table, the queues and the bucket. If empty, AWS's own keys encrypt them.
+    Type: String
+    Default: ""
+
+  EventBusName:
+    Description: The bus that receives the completion events.
+    Type: String
+    Default: default
+  AlarmTopicArn:
+    Description: An SNS topic to tell when an alarm goes off.
+    Type: String
+    Default: ""
+  LogRetentionDays:
+    Description: How long logs are kept.
+    Type: Number
+    Default: 30
+    AllowedValues: [1, 3, 7, 14, 30, 60, 90, 180, 365, 731, 1827, 3653]
+  Endpoint:
+    Description: Only for sam local, the URL of an emulator of AWS.
+    Type: String
+    Default: ""
+
+Rules:
+  ScheduleNeedsJob:
+    RuleCondition: !Not [!Equals [!Ref ScheduleExpression, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref ScheduleJob, ""]]
+        AssertDescription: ScheduleExpression needs ScheduleJob.
+  SubnetsNeedSecurityGroups:
+    RuleCondition: !Not [!Equals [!Ref SubnetIds, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref SecurityGroupIds, ""]]
+        AssertDescription: SubnetIds needs SecurityGroupIds.
+
+Mappings:
+  # Every timeout is here, in seconds. A worker has time for a lane's turn (30),
+  # the longest slice, the minute by which a claim outlasts its slice, and 30 to
+  # spare. A message stays hidden for a minute longer than its function can run.
+  # A crash does not wait for that: the finalizer repairs a claim when it expires.
+  Seconds:
+    1m: {Timeout: 180, Visibility: 240}
+    2m: {Timeout: 240, Visibility: 300}
+    5m: {Timeout: 420, Visibility: 480}
+    10m: {Timeout: 720, Visibility: 780}
+    13m: {Timeout: 900, Visibility: 960}
+    # These two hold a claim until their invocation ends, and go on in the next.
+    Slicer: {Timeout: 300, Visibility: 360}
+    Finalizer: {Timeout: 600, Visibility: 660}
+
+Conditions:
+  Reserving: !Equals [!Ref ReserveLanes, "true"]
+  HasInputBucket: !Not [!Equals [!Ref InputBucket, ""]]
+  HasSchedule: !Not [!Equals [!Ref ScheduleExpression, ""]]
+  HasWorkerPolicies: !Not [!Equals [!Ref WorkerPolicies, ""]]
+  HasSlicerPolicies: !Not [!Equals [!Ref SlicerPolicies, ""]]
+  HasFinalizerPolicies: !Not [!Equals [!Ref FinalizerPolicies, ""]]
+  HasInvokable: !Not [!Equals [!Ref InvokableFunctions, ""]]
+  HasVpc: !And [!Not [!Equals [!Ref SubnetIds, ""]], !Not [!Equals [!Ref SecurityGroupIds, ""]]]
+  HasKey: !Not [!Equals [!Ref KmsKeyArn, ""]]
+  HasAlarmTopic: !Not [!Equals [!Ref AlarmTopicArn, ""]]
+  HasEndpoint: !Not [!Equals [!Ref Endpoint, ""]]
+
+Globals:
+  Function:
+    CodeUri: .
+    Handler: bootstrap
+    Runtime: provided.al2023
+    Architectures: [arm64]
+    # Each function continues itself through its queue, which Lambda would stop
+    # after 16 hops. The engine ends a batch that makes no progress.
+    RecursiveLoop: Allow
+    VpcConfig: !If
+      - HasVpc
+      - SubnetIds: !Split [",", !Ref SubnetIds]
+        SecurityGroupIds: !Split [",", !Ref SecurityGroupIds]
+      - !Ref AWS::NoValue
+    Environment:
+      Variables:
+        SLICELANE_STACK: !Ref AWS::StackName
+        SLICELANE_TABLE: !Ref Table
+        # The bucket refers to the slicer, so the slicer cannot refer to the bucket.
+        SLICELANE_BUCKET: !Sub ${AWS::StackName}-${AWS::AccountId}-${AWS::Region}
+        SLICELANE_SLICER_QUEUE: !Ref SlicerQueue
+        SLICELANE_WORKER_QUEUE: !Ref WorkerQueue
+        SLICELANE_FINALIZER_QUEUE: !Ref FinalizerQueue
+        SLICELANE_DEAD_LETTER_QUEUE: !Ref DeadLetterQueue
+        SLICELANE_EVENT_BUS: !Ref EventBusName
+        SLICELANE_MAX_SLICE_TIMEOUT: !Ref MaxSliceTimeout
+        SLICELANE_INVOKABLE: !Ref InvokableFunctions
+        AWS_ENDPOINT_URL: !If [HasEndpoint, !Ref Endpoint, !Ref AWS::NoValue]
+
+Resources:
+  # Functions. One message an invocation, since one can take all of its time.
+
+  Slicer:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: makefile}
+    Properties:
+      Description: Starts batches and cuts their input into slices.
+      Role: !GetAtt SlicerRole.Arn
+      MemorySize: 1769
+      Timeout: !FindInMap [Seconds, Slicer, Timeout]
+      LoggingConfig: {LogFormat: JSON, LogGroup: !Ref SlicerLogs}
+      Environment:
+        Variables:
+          SLICELANE_INPUT_PREFIX: !Ref InputPrefix
+          SLICELANE_INPUT_JOB: !Ref InputJob
+      EventInvokeConfig:
+        MaximumRetryAttempts: 2
+        DestinationConfig:
+          OnFailure: {Type: SQS, Destination: !GetAtt FailureQueue.Arn}
+      Events:
+        Upload:
+          Type: S3
+          Properties:
+            Bucket: !Ref Bucket
+            Events: s3:ObjectCreated:*
+            Filter: {S3Key: {Rules: [{Name: prefix, Value: input/}]}}
+        Messages:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt SlicerQueue.Arn
+            BatchSize: 1
+            FunctionResponseTypes: [ReportBatchItemFailures]
+
+  Worker:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: makefile}
+    Properties:
+      Description: Runs the jobs' handlers.
+      Role: !GetAtt WorkerRole.Arn
+      MemorySize: !Ref WorkerMemory
+      Timeout: !FindInMap [Seconds, !Ref MaxSliceTimeout, Timeout]
+      ReservedConcurrentExecutions: !If [Reserving, !Ref Lanes, !Ref AWS::NoValue]
+      LoggingConfig: {LogFormat: JSON, LogGroup: !Ref WorkerLogs}
+      Events:
+        Messages:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt WorkerQueue.Arn
+            BatchSize: 1
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            # Pollers ignore a reservation, and each throttle would use up a receive.
+            ScalingConfig: {MaximumConcurrency: !Ref Lanes}
+
+  Finalizer:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: makefile}
+    Properties:
+      Description: Watches, repairs and ends batches.
+      Role: !GetAtt FinalizerRole.Arn
+      MemorySize: 1769
+      Timeout: !FindInMap [Seconds, Finalizer, Timeout]
+      LoggingConfig: {LogFormat: JSON, LogGroup: !Ref FinalizerLogs}
+      Events:
+        Messages:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt FinalizerQueue.Arn
+            BatchSize: 1
+            FunctionResponseTypes: [ReportBatchItemFailures]
+        DeadLetters:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt DeadLetterQueue.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+        Sweep:
+          Type: Schedule
+          Properties:
+            Description: Looks at every open batch, whichever messages were lost.
+            Schedule: rate(1 minute)
+            Input: '{"sweep": true}'
+
+  # Optional triggers.
+
+  InputRule:
+    Type: AWS::Events::Rule
+    Condition: HasInputBucket
+    Properties:
+      Description: Starts a batch for each upload to the input bucket.
+      EventPattern:
+        source: [aws.s3]
+        detail-type: [Object Created]
+        detail:
+          bucket: {name: [!Ref InputBucket]}
+          object: {key: [{prefix: !Ref InputPrefix}]}
+      Targets: [{Id: Slicer, Arn: !GetAtt Slicer.Arn}]
+
+  InputRulePermission:
+    Type: AWS::Lambda::Permission
+    Condition: HasInputBucket
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref Slicer
+      Principal: events.amazonaws.com
+      SourceArn: !GetAtt InputRule.Arn
+
+  Schedule:
+    Type: AWS::Scheduler::Schedule
+    Condition: HasSchedule
+    Properties:
+      ScheduleExpression: !Ref ScheduleExpression
+      FlexibleTimeWindow: {Mode: "OFF"}
+      Target:
+        Arn: !GetAtt Slicer.Arn
+        RoleArn: !GetAtt ScheduleRole.Arn
+        Input: !Sub '{"job": "${ScheduleJob}", "input": "${ScheduleInput}", "scheduled": "<aws.scheduler.scheduled-time>"}'
+
+  ScheduleRole:
+    Type: AWS::IAM::Role
+    Condition: HasSchedule
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: sts:AssumeRole
+            Principal: {Service: scheduler.amazonaws.com}
+            Condition: {StringEquals: {"aws:SourceAccount": !Ref AWS::AccountId}}
+      Policies:
+        - PolicyName: schedule
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement: [{Effect: Allow, Action: "lambda:InvokeFunction", Resource: !GetAtt Slicer.Arn}]
+
+  # State.
+
+  Table:
+    Type: AWS::DynamoDB::Table
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - {AttributeName: pk, AttributeType: S}
+        - {AttributeName: sk, AttributeType: S}
+      KeySchema:
+        - {AttributeName: pk, KeyType: HASH}
+        - {AttributeName: sk, KeyType: RANGE}
+      TimeToLiveSpecification: {AttributeName: ttl, Enabled: true}
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+      SSESpecification: !If [HasKey, {SSEEnabled: true, SSEType: KMS, KMSMasterKeyId: !Ref KmsKeyArn}, !Ref AWS::NoValue]
+
+  Bucket:
+    Type: AWS::S3::Bucket
+    Properties:
+      BucketName: !Sub ${AWS::StackName}-${AWS::AccountId}-${AWS::Region}
+      BucketEncryption:
+        ServerSideEncryptionConfiguration:
+          - !If
+            - HasKey
+            - {BucketKeyEnabled: true, ServerSideEncryptionByDefault: {SSEAlgorithm: "aws:kms", KMSMasterKeyID: !Ref KmsKeyArn}}
+            - {ServerSideEncryptionByDefault: {SSEAlgorithm: AES256}}
+      OwnershipControls: {Rules: [{ObjectOwnership: BucketOwnerEnforced}]}
+      PublicAccessBlockConfiguration:
+        BlockPublicAcls: true
+        BlockPublicPolicy: true
+        IgnorePublicAcls: true
+        RestrictPublicBuckets: true
+      LifecycleConfiguration:
+        Rules:
+          # The finalizer removes scratch data itself. This is only a backstop,
+          # and distant, because a paused batch still needs its parts.
+          - {Id: scratch, Status: Enabled, Prefix: scratch/, ExpirationInDays: 400}
+          # A join whose upload is gone starts over.
+          - {Id: abandoned-uploads, Status: Enabled, AbortIncompleteMultipartUpload: {DaysAfterInitiation: 3}}
+
+  BucketPolicy:
+    Type: AWS::S3::BucketPolicy
+    Properties:
+      Bucket: !Ref Bucket
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Deny
+            Principal: "*"
+            Action: s3:*
+            Resource: [!GetAtt Bucket.Arn, !Sub "${Bucket.Arn}/*"]
+            Condition: {Bool: {"aws:SecureTransport": "false"}}
+
+  # Queues. Attempts are counted on the slice, so a redrive loses nothing: the
+  # finalizer reads the dead letters, and sends again what has attempts left.
+
+  SlicerQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      VisibilityTimeout: !FindInMap [Seconds, Slicer, Visibility]
+      MessageRetentionPeriod: 345600
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt DeadLetterQueue.Arn, maxReceiveCount: 5}
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
+
+  WorkerQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      VisibilityTimeout: !FindInMap [Seconds, !Ref MaxSliceTimeout, Visibility]
+      MessageRetentionPeriod: 345600
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt DeadLetterQueue.Arn, maxReceiveCount: 5}
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
+
+  FinalizerQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      VisibilityTimeout: !FindInMap [Seconds, Finalizer, Visibility]
+      MessageRetentionPeriod: 345600
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt DeadLetterQueue.Arn, maxReceiveCount: 5}
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
+
+  DeadLetterQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      VisibilityTimeout: !FindInMap [Seconds, Finalizer, Visibility]
+      MessageRetentionPeriod: 1209600
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt FailureQueue.Arn, maxReceiveCount: 5}
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
+
+  # Read by people: triggers that started no batch, and messages that nothing could handle.
+  FailureQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      MessageRetentionPeriod: 1209600
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
+
+  # Roles.
+
+  CommonPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: What all three functions need.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: ["dynamodb:GetItem", "dynamodb:PutItem", "dynamodb:Query"]
+            Resource: !GetAtt Table.Arn
+          # Without ListBucket, S3 reports a missing object as a denial.
+          - Effect: Allow
+            Action: ["s3:GetObject", "s3:ListBucket"]
+            Resource:
+              - !Sub arn:${AWS::Partition}:s3:::${AWS::StackName}-${AWS::AccountId}-${AWS::Region}
+              - !Sub arn:${AWS::Partition}:s3:::${AWS::StackName}-${AWS::AccountId}-${AWS::Region}/*
+          - !If
+            - HasKey
+            - Effect: Allow
+              Action: ["kms:Decrypt", "kms:GenerateDataKey"]
+              Resource: !Ref KmsKeyArn
+            - !Ref AWS::NoValue
+          - !If
+            - HasVpc
+            - Effect: Allow
+              Action:
+                - ec2:AssignPrivateIpAddresses
+                - ec2:CreateNetworkInterface
+                - ec2:DeleteNetworkInterface
+                - ec2:DescribeNetworkInterfaces
+                - ec2:DescribeSubnets
+                - ec2:UnassignPrivateIpAddresses
+              Resource: "*"
+            - !Ref AWS::NoValue
+
+  InputPolicy:
+    Type: AWS::IAM::Policy
+    Condition: HasInputBucket
+    Properties:
+      PolicyName: input-bucket
+      Roles: [!Ref SlicerRole, !Ref WorkerRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: ["s3:GetObject", "s3:GetObjectVersion", "s3:ListBucket"]
+            Resource:
+              - !Sub arn:${AWS::Partition}:s3:::${InputBucket}
+              - !Sub arn:${AWS::Partition}:s3:::${InputBucket}/*
+
+  SlicerRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: !If [HasSlicerPolicies, !Split [",", !Sub "${CommonPolicy},${SlicerPolicies}"], [!Ref CommonPolicy]]
+      Policies:
+        - PolicyName: slicer
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
+                Resource: !GetAtt SlicerLogs.Arn
+              - Effect: Allow
+                Action: ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:ChangeMessageVisibility", "sqs:GetQueueAttributes"]
+                Resource: !GetAtt SlicerQueue.Arn
+              - Effect: Allow
+                Action: sqs:SendMessage
+                Resource: [!GetAtt SlicerQueue.Arn, !GetAtt WorkerQueue.Arn, !GetAtt FinalizerQueue.Arn, !GetAtt FailureQueue.Arn]
+              - Effect: Allow
+                Action: s3:PutObject
+                Resource: !Sub arn:${AWS::Partition}:s3:::${AWS::StackName}-${AWS::AccountId}-${AWS::Region}/scratch/*
+
+  WorkerRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: !If [HasWorkerPolicies, !Split [",", !Sub "${CommonPolicy},${WorkerPolicies}"], [!Ref CommonPolicy]]
+      Policies:
+        - PolicyName: worker
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
+                Resource: !GetAtt WorkerLogs.Arn
+              - Effect: Allow
+                Action: ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:ChangeMessageVisibility", "sqs:GetQueueAttributes"]
+                Resource: !GetAtt WorkerQueue.Arn
+              - Effect: Allow
+                Action: sqs:SendMessage
+                Resource: [!GetAtt WorkerQueue.Arn, !GetAtt FinalizerQueue.Arn]
+              - Effect: Allow
+                Action: s3:PutObject
+                Resource: !Sub ${Bucket.Arn}/scratch/*
+              - !If
+                - HasInvokable
+                - Effect: Allow
+                  Action: lambda:InvokeFunction
+                  Resource: !Split [",", !Ref InvokableFunctions]
+                - !Ref AWS::NoValue
+
+  FinalizerRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: !If [HasFinalizerPolicies, !Split [",", !Sub "${CommonPolicy},${FinalizerPolicies}"], [!Ref CommonPolicy]]
+      Policies:
+        - PolicyName: finalizer
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
+                Resource: !GetAtt FinalizerLogs.Arn
+              - Effect: Allow
+                Action: ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:ChangeMessageVisibility", "sqs:GetQueueAttributes"]
+                Resource: [!GetAtt FinalizerQueue.Arn, !GetAtt DeadLetterQueue.Arn]
+              - Effect: Allow
+                Action: sqs:SendMessage
+                Resource: [!GetAtt SlicerQueue.Arn, !GetAtt WorkerQueue.Arn, !GetAtt FinalizerQueue.Arn]
+              # No function may write under input/, so no result can start a batch.
+              - Effect: Allow
+                Action: ["s3:PutObject", "s3:ListMultipartUploadParts"]
+                Resource: !Sub ${Bucket.Arn}/results/*
+              - Effect: Allow
+                Action: s3:DeleteObject
+                Resource: !Sub ${Bucket.Arn}/scratch/*
+              - Effect: Allow
+                Action: dynamodb:BatchWriteItem
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action: events:PutEvents
+                Resource: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/${EventBusName}
+
+  # Logs, alarms and the dashboard.
+
+  SlicerLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /slicelane/${AWS::StackName}/slicer
+      RetentionInDays: !Ref LogRetentionDays
+
+  WorkerLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /slicelane/${AWS::StackName}/worker
+      RetentionInDays: !Ref LogRetentionDays
+
+  FinalizerLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /slicelane/${AWS::StackName}/finalizer
+      RetentionInDays: !Ref LogRetentionDays
+
+  FailedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A batch failed. slicelane list and slicelane errors say which and why.
+      Namespace: slicelane
+      MetricName: BatchesFailed
+      Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+
+  StalledAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A batch has not moved for 15 minutes. Run slicelane status and slicelane doctor.
+      Namespace: slicelane
+      MetricName: BatchesStalled
+      Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+
+  DeadLetterAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Messages used up their receives. They are sent again, but something is failing or throttled.
+      Namespace: slicelane
+      MetricName: DeadLetters
+      Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+
+  FailureQueueAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A trigger started no batch, or a message could not be handled. Read the failure queue.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt FailureQueue.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+
+  FinalizerAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The finalizer is not taking its messages, so no batch can end or report a stall. Run slicelane doctor.
+      Namespace: AWS/SQS
+      MetricName: ApproximateAgeOfOldestMessage
+      Dimensions: [{Name: QueueName, Value: !GetAtt FinalizerQueue.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 1800
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+
+  Dashboard:
+    Type: AWS::CloudWatch::Dashboard
+    Properties:
+      DashboardName: !Sub ${AWS::StackName}-${AWS::Region}
+      DashboardBody: !Sub |
+        {"widgets": [
+          {"type": "metric", "width": 8, "properties": {"title": "Records", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
+            ["slicelane", "RecordsDone", "Stack", "${AWS::StackName}"],
+            ["slicelane", "RecordsRejected", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 8, "properties": {"title": "Slices", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
+            ["slicelane", "SlicesDone", "Stack", "${AWS::StackName}"],
+            ["slicelane", "AttemptsFailed", "Stack", "${AWS::StackName}"],
+            ["slicelane", "DeadLetters", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 8, "properties": {"title": "Batches", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
+            ["slicelane", "BatchesEnded", "Stack", "${AWS::StackName}"],
+            ["slicelane", "BatchesFailed", "Stack", "${AWS::StackName}"],
+            ["slicelane", "BatchesStalled", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 8, "properties": {"title": "Lanes in use, of ${Lanes}", "region": "${AWS::Region}", "stat": "Maximum", "period": 60, "metrics": [
+            ["AWS/Lambda", "ConcurrentExecutions", "FunctionName", "${Worker}"]]}},
+          {"type": "metric", "width": 8, "properties": {"title": "Messages waiting", "region": "${AWS::Region}", "stat": "Maximum", "period": 60, "metrics": [
+            ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${WorkerQueue.QueueName}"],
+            ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${FailureQueue.QueueName}"]]}},
+          {"type": "metric", "width": 8, "properties": {"title": "Function errors and throttles", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
+            ["AWS/Lambda", "Errors", "FunctionName", "${Slicer}"],
+            ["AWS/Lambda", "Errors", "FunctionName", "${Worker}"],
+            ["AWS/Lambda", "Errors", "FunctionName", "${Finalizer}"],
+            ["AWS/Lambda", "Throttles", "FunctionName", "${Worker}"]]}}
+        ]}
+
+# The command and the Go client find the stack's parts by these.
+Outputs:
+  Bucket:
+    Description: Upload to input/JOB/, and find the results in results/JOB/BATCH/.
+    Value: !Ref Bucket
+  Table: {Value: !Ref Table}
+  SlicerFunction: {Value: !Ref Slicer}
+  WorkerFunction: {Value: !Ref Worker}
+  FinalizerFunction: {Value: !Ref Finalizer}
+  SlicerQueue: {Value: !Ref SlicerQueue}
+  WorkerQueue: {Value: !Ref WorkerQueue}
+  FinalizerQueue: {Value: !Ref FinalizerQueue}
+  DeadLetterQueue: {Value: !Ref DeadLetterQueue}
+  FailureQueue: {Value: !Ref FailureQueue}
+  SweepRule: {Value: !Ref FinalizerSweep}
+  EventBus: {Value: !Ref EventBusName}
+  MaxSliceTimeout: {Value: !Ref MaxSliceTimeout}
