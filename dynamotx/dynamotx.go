@@ -1,0 +1,78 @@
+// Package dynamotx lets a handler write to DynamoDB once: its writes go into
+// the TransactWriteItems call that commits its slice.
+//
+// The tables must be in the stack's account and region, and the stack's
+// WorkerPolicies must allow the writes. One slice's transaction has room for
+// 99 writes and 4 MB, and may name an item only once, so choose the job's
+// SliceSize to fit. Past a limit, or if a condition fails, nothing is written
+// and the attempt fails with the reason. A conflict with another transaction is
+// retried with a back-off.
+//
+// Only a stack keeps its state in DynamoDB. A local run stops at its first
+// commit, says so and writes nothing. For unit tests there is [Capture].
+package dynamotx
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"github.com/slicelane/slicelane"
+	"github.com/slicelane/slicelane/internal/awsbackend"
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/handler"
+)
+
+// Add adds writes to the commit of the slice that ctx belongs to. They are
+// dropped unless this call of the handler succeeds, and until the commit no
+// read sees them. Do not change them afterwards.
+//
+// An error is a mistake in the job, which the handler should return.
+func Add(ctx context.Context, writes ...types.TransactWriteItem) error {
+	for _, w := range writes {
+		actions := []bool{w.Put != nil, w.Update != nil, w.Delete != nil, w.ConditionCheck != nil}
+		if first := slices.Index(actions, true); first < 0 || slices.Contains(actions[first+1:], true) {
+			return batch.Fatalf("dynamotx.Add: set exactly one of Put, Update, Delete and ConditionCheck in each write")
+		}
+	}
+	for _, w := range writes {
+		if !handler.AddEffect(ctx, awsbackend.Effect{Item: w}) {
+			return errors.New("dynamotx.Add: the context is not a handler's: pass on the one that the handler was given, and test with dynamotx.Capture")
+		}
+	}
+	return nil
+}
+
+// Capture returns a copy of job for package slicelanetest, which collects its
+// writes instead of making them, and a function that returns them so far. It
+// holds each slice to 99 writes; all else that DynamoDB would check goes unchecked.
+func Capture(job slicelane.Job) (_ slicelane.Job, writes func() []types.TransactWriteItem) {
+	var mu sync.Mutex
+	var all []types.TransactWriteItem
+	original := batch.Unwrap(job)[0]
+	copied := *original
+	copied.Run = func(ctx context.Context, w *batch.Work) (batch.Result, error) {
+		result, err := original.Run(ctx, w)
+		if err != nil {
+			return result, err
+		}
+		if n := len(result.Effects); n > awsbackend.MaxEffects {
+			return result, batch.Fatalf("the slice has %d DynamoDB writes, and its transaction has room for %d: lower SliceSize", n, awsbackend.MaxEffects)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		for _, effect := range result.Effects {
+			all = append(all, effect.(awsbackend.Effect).Item)
+		}
+		result.Effects = nil
+		return result, nil
+	}
+	return slicelane.Job(batch.Wrap(&copied)), func() []types.TransactWriteItem {
+		mu.Lock()
+		defer mu.Unlock()
+		return slices.Clone(all)
+	}
+}
