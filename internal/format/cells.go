@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,7 +32,10 @@ func (s *splitter) fields(raw []byte, l *Layout) (cells [][]byte, json []byte) {
 // each of its columns, up to the last spare one that has a value.
 func (s *splitter) open(raw []byte, l *Layout) (cells [][]byte, json []byte, err error) {
 	if !l.tabular() {
-		return nil, nonNil(raw), nil
+		if raw == nil {
+			return nil, nil, errEmptyRecord
+		}
+		return nil, raw, nil
 	}
 	if cells, json = s.fields(raw, l); json != nil {
 		return nil, json, nil
@@ -57,12 +61,7 @@ func (s *splitter) open(raw []byte, l *Layout) (cells [][]byte, json []byte, err
 	return cells, nil, nil
 }
 
-func nonNil(raw []byte) []byte {
-	if raw == nil {
-		return []byte{}
-	}
-	return raw
-}
+var errEmptyRecord = errors.New("the record is empty")
 
 // trimEmpty drops empty cells from the end, but keeps the first keep.
 func trimEmpty(cells [][]byte, keep int) [][]byte {

@@ -135,6 +135,19 @@ func indexFrom(text []byte, from int, c byte) int {
 	return len(text)
 }
 
+// cellEnd is indexFrom for a short way, where a call of bytes.IndexByte costs more than it saves.
+func cellEnd(row []byte, i int, delimiter byte) int {
+	for ; i+8 <= len(row); i += 8 {
+		if found := matches(binary.LittleEndian.Uint64(row[i:]), delimiter); found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
+	}
+	for i < len(row) && row[i] != delimiter {
+		i++
+	}
+	return i
+}
+
 func skipPadding(row []byte, i int, delimiter byte) int {
 	for i < len(row) && row[i] == ' ' && delimiter != ' ' {
 		i++
@@ -183,7 +196,7 @@ func (s *splitter) split(row []byte, delimiter byte) [][]byte {
 		case end < len(row) && row[end] == '"':
 			cell, end = s.quoted(row, from, end, delimiter, len(cells)+1)
 		default:
-			end = indexFrom(row, end, delimiter)
+			end = cellEnd(row, end, delimiter)
 			cell = row[from:end]
 		}
 		cells = append(cells, cell)

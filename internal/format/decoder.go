@@ -131,7 +131,7 @@ func (d *Decoder[T]) fromCells(cells [][]byte, l *Layout) error {
 		}
 	}
 	if len(l.Columns) == 0 {
-		return errors.New("the record is empty")
+		return errEmptyRecord
 	}
 	if d.shape.single != nil {
 		return d.shape.single.setCell(&d.parser, d.target, cells[0])
@@ -156,6 +156,9 @@ func (d *Decoder[T]) fromJSON(text []byte) error {
 		return unmarshal(text, d.value)
 	case !isObject(text):
 		return errors.New("the record is not a JSON object")
+	}
+	if len(d.shape.fields) == 0 {
+		return nil
 	}
 	clear(d.ranks)
 	for name, value := range members(text) {

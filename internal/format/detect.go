@@ -29,6 +29,10 @@ func Detect(head []byte, name string, o Options) (*Layout, error) {
 		h.at.Offset += int64(len(byteOrderMark))
 	}
 	h.cr = endsInCR(h.rest())
+	if first := bytes.TrimPrefix(h.rest(), []byte(`"`)); bytes.HasPrefix(first, []byte(lineColumn)) || bytes.HasPrefix(first, []byte(fileColumn)) {
+		// A rejects file, perhaps sent with the flags that its input needed.
+		o.SkipLines = nil
+	}
 	if o.SkipLines != nil {
 		for range *o.SkipLines {
 			if len(h.rest()) == 0 {

@@ -173,6 +173,24 @@ func writeTime(dst []byte, v reflect.Value) ([]byte, bool) {
 }
 
 func writeDecimal(dst []byte, v reflect.Value) ([]byte, bool) {
-	text := v.Addr().Interface().(*decimal.Decimal).String()
-	return appendString(dst, text), !decimal.MarshalJSONWithoutQuotes
+	d, ok := v.Addr().Interface().(*decimal.Decimal), !decimal.MarshalJSONWithoutQuotes
+	places := -int(d.Exponent())
+	if places < 0 || places > 18 || d.IsZero() || d.NumDigits() > 17 || !decimal.TrimTrailingZeros {
+		return appendString(dst, d.String()), ok
+	}
+	n := d.CoefficientInt64()
+	if dst = append(dst, '"'); n < 0 {
+		dst, n = append(dst, '-'), -n
+	}
+	for ; places > 0 && n%10 == 0; places-- {
+		n /= 10
+	}
+	unit := int64(math.Pow10(places))
+	if dst = strconv.AppendInt(dst, n/unit, 10); places > 0 {
+		// Adding unit keeps the fraction's leading zeros, behind a 1 that becomes the point.
+		point := len(dst)
+		dst = strconv.AppendInt(dst, unit+n%unit, 10)
+		dst[point] = '.'
+	}
+	return append(dst, '"'), ok
 }

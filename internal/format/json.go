@@ -229,9 +229,11 @@ func appendString[T string | []byte](dst []byte, text T) []byte {
 	dst = append(dst, '"')
 	from := 0
 	for i := 0; i < len(text); {
-		if plain[text[i]] {
+		for i < len(text) && plain[text[i]] {
 			i++
-			continue
+		}
+		if i == len(text) {
+			break
 		}
 		r, size := utf8.DecodeRuneInString(string(text[i:min(i+utf8.UTFMax, len(text))]))
 		if size == 1 || r == '\u2028' || r == '\u2029' {

@@ -190,12 +190,35 @@ func setDecimal(p *parser, v reflect.Value, text []byte) error {
 	if err != nil {
 		return err
 	}
-	d, err := decimal.NewFromString(string(text))
-	if err != nil || d.Exponent() > maxDigits || d.Exponent() < -maxDigits {
-		return errTooLong
+	d, ok := smallDecimal(text)
+	if !ok {
+		if d, err = decimal.NewFromString(string(text)); err != nil || d.Exponent() > maxDigits || d.Exponent() < -maxDigits {
+			return errTooLong
+		}
 	}
 	*v.Addr().Interface().(*decimal.Decimal) = d
 	return nil
+}
+
+// smallDecimal is the fast path for a JSON number that is short and has no exponent.
+func smallDecimal(text []byte) (d decimal.Decimal, ok bool) {
+	if len(text) > 18 {
+		return d, false
+	}
+	n, sign, exponent := int64(0), int64(1), 0
+	for i, c := range text {
+		switch {
+		case isDigit(c):
+			n = n*10 + int64(c-'0')
+		case c == '-':
+			sign = -1
+		case c == '.':
+			exponent = i + 1 - len(text)
+		default:
+			return d, false
+		}
+	}
+	return decimal.New(sign*n, int32(exponent)), true
 }
 
 func setNullDecimal(p *parser, v reflect.Value, text []byte) error {

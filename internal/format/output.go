@@ -53,7 +53,7 @@ func (o Output) Table(jsonl []byte) (table []byte, header int, err error) {
 	if firstWidth < 0 {
 		return nil, 0, nil
 	}
-	table = o.Header(t.columns)
+	table = o.appendRow(nil, toCells(t.columns)) // a blank line, if every object is empty
 	header = len(table)
 	if firstWidth == len(t.columns) {
 		return append(table, body...), header, nil
@@ -83,11 +83,8 @@ func (t *tableBuilder) read(text []byte) error {
 		}
 		place++
 	}
-	switch {
-	case !isObject(text):
+	if !isObject(text) {
 		return t.put(0, []byte(valueColumn), text)
-	case len(t.columns) == 0:
-		return t.put(0, []byte(valueColumn), []byte("null"))
 	}
 	return nil
 }
@@ -121,7 +118,7 @@ func (o Output) Header(columns []string) []byte {
 
 // Columns reads a line that Header or Table wrote.
 func (o Output) Columns(header []byte) ([]string, error) {
-	if len(header) == 0 {
+	if len(header) <= len("\n") {
 		return nil, nil
 	}
 	if findRow(header, o.Delimiter, '\n').end != len(header)-1 {
@@ -161,11 +158,11 @@ func (o Output) Widen(table []byte, columns []string) ([]byte, error) {
 	rows, wide := make([]byte, 0, len(table)), make([][]byte, len(columns))
 	for rest := table[header:]; len(rest) > 0; {
 		end := findRow(rest, o.Delimiter, '\n').end
-		if end < 0 || len(s.split(rest[:end], o.Delimiter)) > len(own) {
+		if end < 0 || len(s.split(rest[:end], o.Delimiter)) > max(len(own), 1) {
 			return nil, fmt.Errorf("the row %s does not fit its table", excerpt(rest))
 		}
 		clear(wide)
-		for i, cell := range s.cells {
+		for i, cell := range s.cells[:min(len(s.cells), len(own))] {
 			wide[places[i]] = cell
 		}
 		rows, rest = verbatim.appendRow(rows, wide), rest[end+1:]

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Reject is a record that was set aside: one line of a JSON Lines rejects file.
@@ -22,8 +23,8 @@ type Reject struct {
 // Reject sets the record aside.
 func (r Record) Reject(reason string) Reject {
 	reject := Reject{File: r.File, Line: r.Line, Record: r.Number, Raw: string(r.Raw), Error: reason}
-	if l := r.Layout; r.File != "" && l != nil {
-		reject.Layout = &Layout{Format: l.Format}
+	if l := r.Layout; r.File != "" {
+		reject.Layout = &Layout{Format: JSONLines}
 		if l.tabular() {
 			reject.Layout = &Layout{
 				Format: l.Format, Delimiter: l.Delimiter, Columns: l.Columns,
@@ -100,9 +101,11 @@ func (o Output) RejectsHeader(l *Layout, files bool) []byte {
 		return nil
 	}
 	t := o.rejectsTable(l, files)
-	names := t.layout.Columns
-	if t.layout.Header != nil {
-		names = t.layout.Header
+	names := slices.Clone(t.layout.Columns)
+	for i, spelled := range t.layout.Header {
+		if strings.TrimSpace(spelled) != "" {
+			names[i] = spelled
+		}
 	}
 	return t.appendRow(nil, fileColumn, lineColumn, errorColumn, []byte(jsonColumn), toCells(names))
 }
@@ -133,13 +136,18 @@ func (o Output) RejectRows(l *Layout, files bool, rejects []Reject) []byte {
 func (t rejectsTable) place(w *rowWriter, raw []byte, own *Layout) (cells [][]byte, json []byte) {
 	cells, json, err := w.open(raw, own)
 	switch {
+	case !own.tabular():
+		return nil, raw
 	case json != nil:
 		return nil, json
 	case t.json && !slices.EqualFunc(own.Columns, t.layout.Columns, sameName):
-		if err != nil {
-			return nil, raw
+		if err == nil {
+			return nil, w.appendObject(nil, cells, own)
 		}
-		return nil, w.appendObject(nil, cells, own)
+		if checkJSON(raw) == nil {
+			raw = append(raw, own.delimiter()) // a row such as 4 must not pass for JSON
+		}
+		return nil, raw
 	case err != nil:
 		// Without its trailing delimiters, a short row still looks short.
 		cells, _ = w.fields(raw, own)

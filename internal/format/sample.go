@@ -2,7 +2,7 @@ package format
 
 import (
 	"bytes"
-	"regexp"
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -64,11 +64,15 @@ func (h *fileHead) bestSample(extension string, o Options) *sample {
 	if extension == "tsv" || extension == "tab" {
 		fallback = '\t'
 	}
-	var best *sample
+	var best, doubtful *sample
 	for _, delimiter := range []byte(likelyDelimiters) {
 		t := h.sample(delimiter, o)
 		switch {
-		case len(t.rows) == 0 || len(t.rows[t.header].cells) < 2:
+		case len(t.rows) == 0:
+		case len(t.rows[t.header].cells) < 2:
+			if t.rival > 0 && fallback == ',' {
+				doubtful = t
+			}
 		case len(o.Columns) == 1 || o.Columns != nil && t.usualCount(0) < len(o.Columns):
 		case fallback == '\t' && delimiter == '\t':
 			return t
@@ -77,7 +81,7 @@ func (h *fileHead) bestSample(extension string, o Options) *sample {
 			best = t
 		}
 	}
-	if best == nil {
+	if best = cmp.Or(best, doubtful); best == nil {
 		return h.sample(fallback, o)
 	}
 	return best
@@ -137,24 +141,25 @@ func (t *sample) findHeader() {
 	if len(t.rows) == 0 || isRejectColumn(t.rows[0].cells[0]) {
 		return
 	}
-	widest, fullest := t.rows[0].width, t.rows[0].filled // of the rows above
-	for i := 1; i < min(len(t.rows), maxTitles); i++ {
-		row := t.rows[i]
-		if row.named() && t.headsTable(i) {
-			contrast := t.contrast(i)
+	// Of the rows above: the widest, the most values in one, and how many have three or more.
+	widest, fullest, full := 0, 0, 0
+	for i, row := range t.rows[:min(len(t.rows), maxTitles)] {
+		if i > 0 && row.named() && t.headsTable(i) {
 			wider := row.width > widest || fullest == 1 && row.filled > 1
-			lone := fullest == 1 && !slices.ContainsFunc(row.cells, proseLike)
-			if wider && (row.afterGap || contrast || lone) {
+			contrast := t.contrast(i, wider)
+			afterTitle := fullest == 1 && i <= 3 && !slices.ContainsFunc(row.cells, proseLike)
+			switch {
+			case wider && (row.afterGap || contrast) && (full < 2 || t.header == 0 && row.width > 2*widest):
 				t.header, t.rival = i, 0
-			} else if row.afterGap && contrast && t.rival == 0 {
+			case wider && afterTitle && !isIdentifier(t.rows[0].cells[0]):
+				t.header, t.rival = i, 0
+			case t.rival == 0 && (wider && (afterTitle || row.afterGap) || row.afterGap && contrast):
 				t.rival = i
 			}
 		}
-		// Rows that fit the header and look like data settle it.
-		if header := t.rows[t.header]; i > t.header && header.filled > 2 && row.width <= len(header.cells) && len(row.cells) >= header.width && t.usualCount(i) <= len(header.cells) && header.width*2 > len(header.cells) && !row.named() {
-			return
+		if widest, fullest = max(widest, row.width), max(fullest, row.filled); row.filled > 2 {
+			full++
 		}
-		widest, fullest = max(widest, row.width), max(fullest, row.filled)
 	}
 }
 
@@ -169,9 +174,13 @@ func (t *sample) headsTable(i int) bool {
 }
 
 // contrast reports whether row i has text above a column of numbers or dates.
-func (t *sample) contrast(i int) bool {
+// Unless the row is wider than those above, a column that has such values above
+// it too does not count: the text is then a stray value such as n/a.
+func (t *sample) contrast(i int, wider bool) bool {
 	for column, cell := range t.rows[i].cells {
-		if kindOf(cell) == textKind && t.kindBelow(i, column) > textKind {
+		below := t.kindBelow(i, column)
+		same := func(row sampleRow) bool { return column < len(row.cells) && kindOf(row.cells[column]) == below }
+		if kindOf(cell) == textKind && below > textKind && (wider || !slices.ContainsFunc(t.rows[:i], same)) {
 			return true
 		}
 	}
@@ -223,41 +232,4 @@ func (r sampleRow) named() bool {
 // proseLike reports whether a cell looks like a piece of a sentence that was split by mistake.
 func proseLike(cell string) bool {
 	return strings.HasPrefix(cell, " ") || strings.ContainsAny(cell, likelyDelimiters)
-}
-
-type kind int
-
-const (
-	emptyKind kind = iota
-	textKind
-	numberKind
-	dateKind
-)
-
-var (
-	numberShape  = regexp.MustCompile(`^[-+(]?[$€£]?\d[\d.,']*([eE][-+]?\d+)?[)%]?$`)
-	dateShape    = regexp.MustCompile(`^\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T]\d.*)?$`)
-	isYear       = regexp.MustCompile(`^\s*(19|20)\d\d\s*$`).MatchString
-	decimalComma = regexp.MustCompile(`^\s*-?\d+(\.\d{3})*,\d\d?\s*$`).MatchString
-)
-
-func kindOf(cell string) kind {
-	switch cell = strings.TrimSpace(cell); {
-	case cell == "":
-		return emptyKind
-	case len(cell) > 64 || cell[0] >= 'A' && cell[0] <= 'z':
-		return textKind
-	case dateShape.MatchString(cell):
-		return dateKind
-	case numberShape.MatchString(cell):
-		return numberKind
-	}
-	return textKind
-}
-
-// follows reports whether b is the whole number after a.
-func follows(a, b string) bool {
-	x, okA := smallNumber([]byte(a))
-	y, okB := smallNumber([]byte(b))
-	return okA && okB && y == x+1
 }

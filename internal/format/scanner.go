@@ -61,7 +61,7 @@ func newScanner(text []byte, l *Layout, at Position) *Scanner {
 func Split(data []byte, l *Layout, line, first int64) ([]Record, error) {
 	s := newScanner(data, l, Position{Line: line})
 	s.excerpt = true
-	records := make([]Record, 0, min(bytes.Count(data, []byte{s.newline})+1, 1<<14))
+	records := make([]Record, 0, min(bytes.Count(data, []byte{s.newline})+1, 1<<16))
 	for s.Scan() {
 		records = append(records, Record{Raw: s.raw, Number: first + int64(len(records)), Line: s.start.Line, Layout: l})
 	}

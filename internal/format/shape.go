@@ -43,6 +43,7 @@ func shapeOf(t reflect.Type) (*shape, error) {
 	case err != nil:
 		return nil, err
 	case base.Kind() == reflect.Struct && base != timeType && base != decimalType && !implements(base, jsonUnmarshaler) && !implements(base, textUnmarshaler):
+		s.fields = []field{}
 		if err := s.addFields(base, nil, nil); err != nil {
 			return nil, err
 		}

@@ -32,7 +32,9 @@ type parser struct {
 	pointInDoubt bool
 	// literal says that the text is a JSON number, to which no convention applies.
 	literal bool
+
 	digits  []byte
+	strings strings.Builder
 }
 
 type setFunc func(p *parser, v reflect.Value, text []byte) error
@@ -138,8 +140,16 @@ func (f *field) setText(p *parser, v reflect.Value, text []byte) error {
 
 // The errors of a setFunc continue a sentence that begins with the value.
 
-func setString(_ *parser, v reflect.Value, text []byte) error {
-	v.SetString(string(text))
+func setString(p *parser, v reflect.Value, text []byte) error {
+	// Short strings share an allocation. The block is small, since one that is kept keeps it all.
+	const block = 512
+	if p.strings.Cap()-p.strings.Len() < len(text) {
+		p.strings.Reset()
+		p.strings.Grow(max(len(text), block))
+	}
+	from := p.strings.Len()
+	p.strings.Write(text)
+	v.SetString(p.strings.String()[from:])
 	return nil
 }
 
@@ -149,7 +159,14 @@ func setAny(_ *parser, v reflect.Value, text []byte) error {
 }
 
 func setBool(_ *parser, v reflect.Value, text []byte) error {
-	switch strings.ToLower(string(text)) {
+	var lower [len("false") + 1]byte
+	n := copy(lower[:], text)
+	for i, c := range lower[:n] {
+		if c >= 'A' && c <= 'Z' {
+			lower[i] += 'a' - 'A'
+		}
+	}
+	switch string(lower[:n]) {
 	case "true", "t", "yes", "y", "on", "1":
 		v.SetBool(true)
 	case "false", "f", "no", "n", "off", "0":

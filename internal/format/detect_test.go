@@ -1,0 +1,111 @@
+package format
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestSavedFormsReadLikeTheCleanFile(t *testing.T) {
+	const want = `{"id":"1","name":"Ann","total":"5"}` + "\n" + `{"id":"2","name":"Bo","total":"7"}`
+	const clean = "id,name,total\n1,Ann,5\n2,Bo,7\n"
+	with := strings.NewReplacer
+	for name, text := range map[string]string{
+		"clean.CSV.GZ":          clean,
+		"no extension":          clean,
+		"semicolon.csv":         with(",", ";").Replace(clean),
+		"pipe.csv":              with(",", "|").Replace(clean),
+		"tab.csv":               with(",", "\t").Replace(clean),
+		"tab.tsv":               with(",", "\t").Replace(clean),
+		"tab.txt":               with(",", "\t").Replace(clean),
+		"commas.tsv":            clean,
+		"sep.csv":               "\ufeffsep=~\r\n" + with(",", "~").Replace(clean),
+		"bom and quotes.csv":    "\ufeff\"id\",\"name\",\"total\"\r\n1, \"Ann\" ,5\r\n\"2\",Bo,7",
+		"cr.csv":                with("\n", "\r").Replace(clean),
+		"double spaced.csv":     "\n" + with("\n", "\n\n").Replace(clean),
+		"spaced names.csv":      with("name", " name ").Replace(clean),
+		"trailing.csv":          with("\n", ",,\n").Replace(clean),
+		"trailing header.csv":   with("total", "total,").Replace(clean),
+		"trailing rows.csv":     with("5", "5,", "7", "7,").Replace(clean),
+		"title.csv":             "Orders\n" + clean,
+		"padded titles.csv":     "Orders,,\nMade on,2026-03-04,\n,,\n" + clean,
+		"title with comma.csv":  "Orders, March\n" + with(",", ";").Replace(clean),
+		"account details.csv":   "Account,Main\nNumber,123\nBalance,12.50\n\n" + clean,
+		"comment above all.csv": "# exported\n# by the shop\n" + clean,
+	} {
+		t.Run(name, func(t *testing.T) { match(t, convert(name, text, Options{}), want) })
+	}
+}
+
+func TestDetection(t *testing.T) {
+	for _, c := range []struct {
+		name, text string
+		options    Options
+		want       string
+	}{
+		{"decimal commas.csv", "name;net, EUR\na;1,5\n", Options{}, `{"name":"a","net, EUR":"1,5"}`},
+		{"lists in cells.csv", "id,tags\n1,a;b;c\n2,d;e;f,g\n3,h;i;j\n", Options{}, `{"id":"1","tags":"a;b;c"}` + "\nline 3: too many…\n{…"},
+		{"title above text.csv", "Staff\nname,city\nAnn,Rome\n", Options{}, `{"name":"Ann","city":"Rome"}`},
+		{"one column.csv", "name\nSmith, Jo\nDoe, Al\n", Options{}, "line 2: too many fields…\nline 3: too many…"},
+		{"one column or a title.csv", "tags\na|b\nc|d\n", Options{}, "fault: line 1: either…--skip-lines 0…--skip-lines 1…"},
+		{"all rows long.csv", "id,v\n1,a,x\n2,b,y\n", Options{}, "line 2: too many fields: found 3, expected 2…\nline 3…"},
+		{"ragged.csv", "a,b,c\n1,x\n2,x,y\n3,x,y,\n4,x,y\n", Options{}, "line 2: too few fields: found 2, expected 3\n{…}\nline 4: too many…\n{…"},
+		{"short among trailing.csv", "a,b,\n1,x,\n2,\n3,,\n", Options{}, "{…}\nline 3: too few…\n" + `{"a":"3","b":""}`},
+		{"names.csv", ",a,a,a_2,\nv,w,x,y,z\n", Options{}, `{"column_1":"v","a":"w","a_3":"x","a_2":"y","column_5":"z"}`},
+		{"late value.csv", "a,b,\n" + strings.Repeat("1,x,\n", 300) + "2,y,z\n", Options{}, `{"a":"1","b":"x"}…{"a":"2","b":"y","column_3":"z"}`},
+		{"years.csv", "land,2024,2025\nFR,1,2\n", Options{}, `{"land":"FR","2024":"1","2025":"2"}`},
+		{"numbered.csv", "0,1,2\n7,4,9\n", Options{}, `{"0":"7","1":"4","2":"9"}`},
+		{"text after a gap.csv", "name,n\nAnn,1\n\nBo,none\nCy,3\n", Options{}, `{"name":"Ann"…"none"…"3"}`},
+		{"two tables.csv", "a,b,c\n1,2,3\n\nw,x,y,z\n1,2,3,4\n", Options{}, "fault: line 1: either this line or line 4…"},
+		{"title as wide.csv", "Account,Main\n\ndate,sum\n2026-03-04,5\n", Options{}, "fault: …--skip-lines 2…"},
+		{"told.csv", "Account,Main\n\ndate,sum\n2026-03-04,5\n", Options{SkipLines: new(2)}, `{"date":"2026-03-04","sum":"5"}`},
+		{"no header.csv", "1,Ann\n2,Bo\n", Options{}, "fault: line 1: …--columns…--skip-lines 0…"},
+		{"columns.csv", "1;A,n\n2;Bo\n", Options{Columns: []string{"id", "v"}}, `{"id":"1","v":"A,n"}` + "\n{…"},
+		{"columns repeated.csv", "ID,V\n1,a\n", Options{Columns: []string{"id", "v"}}, `{"id":"1","v":"a"}`},
+		{"delimiter.dat", "a:b,c\n1:2,3\n", Options{Delimiter: ":"}, `{"a":"1","b,c":"2,3"}`},
+		{"quoted word.csv", "id,t\n1,\"Jaws\" poster\n2,\"a \"b\" c\"\n", Options{}, `{"id":"1","t":"\"Jaws\" poster"}` + "\nline 3: field 2 has a single quote…"},
+		{"latin header.csv", "\ncaf\xe9,b\n", Options{}, "fault: line 2: …--encoding…"},
+		{"wide.csv", strings.Repeat("a,", MaxColumns) + "a\n", Options{}, "fault: …limit of 16384…"},
+		{"no newline.csv", strings.Repeat("a", HeadSize), Options{}, "fault: line 1: …1 MiB…"},
+		{"lines.json", "{\"a\":1}\n{\"a\":\n{\"a\":3}", Options{}, `{"a":1}` + "\nline 2: not valid JSON…\n" + `{"a":3}`},
+		{"array.jsonl", "[\n{\"a\":1}\n]", Options{}, `{"a":1}`},
+		{"bad element.json", `[{"a":x},2]`, Options{}, "line 1: not valid JSON at byte 6…\n2"},
+		{"object.json", "{\n \"rows\": []\n}", Options{}, "fault: line 1: a JSON object is spread…"},
+		{"deep.jsonl", strings.Repeat("[", 100_000) + "\n1", Options{}, "line 1: …limit of 1000 levels\n1"},
+		{"as lines.csv", "a,b\n", Options{Format: "LINES"}, `{"line":"a,b"}`},
+		{"unknown.dat", "hello\n", Options{}, "fault: …--format…"},
+		{"unsuited.jsonl", "{}", Options{Delimiter: ";"}, "fault: --delimiter is for tables…"},
+		{"workbook.csv", "PK\x03\x04\x14\x00xl/workbook.xml", Options{}, "fault: the file is an Excel workbook; save…"},
+		{"archive.zip", "PK\x03\x04\x14\x00orders.csv", Options{}, "fault: the file is a zip archive…"},
+		{"parquet.csv", "PAR1\x15\x04", Options{}, "fault: the file is a Parquet file…"},
+		{"program.csv", "\x7fELF\x02\x01\x01" + strings.Repeat("\x00", 50), Options{}, "fault: the file is binary…"},
+		{"wide characters.csv", "i\x00d\x00\n\x00", Options{}, "fault: …--encoding utf-16le"},
+	} {
+		t.Run(c.name, func(t *testing.T) { match(t, convert(c.name, c.text, c.options), c.want) })
+	}
+}
+
+func TestLayoutIsStoredReadably(t *testing.T) {
+	stored, err := json.Marshal(detect(t, "a.csv", "Sales\r\rid; net ;\r1;2,50;\r", Options{}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	match(t, string(stored), `{"format":"csv","delimiter":";","cr_line_endings":true,"skip_lines":2,"columns":["id","net"],`+
+		`"header":["id"," net "],"spare_columns":["column_3"],"trailing_delimiters":1,"decimal_commas":true,"start":{"offset":17,"line":4}}`)
+}
+
+func TestValidateNamesTheFlag(t *testing.T) {
+	for want, o := range map[string]Options{
+		"<nil>":               {Format: "TSV", Delimiter: `\t`, Dates: "DMY", Decimal: "comma"},
+		"--format…":           {Format: "xlsx"},
+		`--delimiter is "x"…`: {Delimiter: "x"},
+		"--delimiter is for…": {Delimiter: ";", Format: "jsonl"},
+		"--skip-lines…":       {SkipLines: new(-1)},
+		"--columns…":          {Columns: []string{"a", " "}},
+		"--dates…":            {Dates: "ymd"},
+		"--decimal…":          {Decimal: "dot"},
+	} {
+		match(t, fmt.Sprint(o.Validate()), want)
+	}
+}
