@@ -68,6 +68,15 @@ func TestSlicesThatTakeThreeTimesTheirTimeout(t *testing.T) {
 	}
 }
 
+func TestRefusalsNearTheTimeoutRepeatNothing(t *testing.T) {
+	for _, retryAfter := range []string{"", "1", "2"} {
+		synctest.Test(t, func(t *testing.T) {
+			sendAll(t, 1000, &limited{latency: 370 * time.Millisecond, retryAfter: retryAfter, moody: true},
+				slicelane.Options{SliceTimeout: time.Minute, Concurrency: 8})
+		})
+	}
+}
+
 func TestStatusPicksTheOutcome(t *testing.T) {
 	for status, want := range map[int]struct {
 		state string

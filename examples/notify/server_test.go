@@ -52,6 +52,8 @@ const allowed = 50
 type limited struct {
 	latency    time.Duration
 	retryAfter string
+	// moody also refuses every fifth request, so that a record is refused while later ones are accepted.
+	moody bool
 
 	mu      sync.Mutex
 	times   []time.Time
@@ -71,7 +73,7 @@ func (l *limited) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (l *limited) admit(key string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if n := len(l.times); n >= allowed && time.Since(l.times[n-allowed]) < time.Second {
+	if n := len(l.times); n >= allowed && time.Since(l.times[n-allowed]) < time.Second || l.moody && (n+l.refused)%5 == 0 {
 		l.refused++
 		return false
 	}
