@@ -69,9 +69,10 @@ func findElement(text []byte) (end int, fault string) {
 		switch text[i] {
 		case '"':
 			for i++; i < len(text) && text[i] != '"'; i++ {
-				if text[i] == '\\' {
+				switch text[i] {
+				case '\\':
 					i++
-				} else if text[i] == '\n' {
+				case '\n':
 					return i, "a string is not closed on its line"
 				}
 			}

@@ -15,6 +15,7 @@ func (s *splitter) fields(raw []byte, l *Layout) (cells [][]byte, json []byte) {
 		s.cells, s.misquoted = append(s.cells[:0], raw), 0
 		return s.cells, nil
 	}
+	s.spaced = l.Spaced
 	cells = s.split(raw, l.delimiter())
 	if len(l.RejectColumns) == 0 {
 		return cells, nil

@@ -177,6 +177,7 @@ const endOfFile = 0x1a
 type splitter struct {
 	cells    [][]byte
 	unquoted []byte
+	spaced   bool // see Layout.Spaced
 	// misquoted is the place, from 1, of a quoted cell with single quotes inside.
 	misquoted int
 }
@@ -196,6 +197,9 @@ func (s *splitter) split(row []byte, delimiter byte) [][]byte {
 		case end < len(row) && row[end] == '"':
 			cell, end = s.quoted(row, from, end, delimiter, len(cells)+1)
 		default:
+			if s.spaced && from > 0 && end > from {
+				from++
+			}
 			end = cellEnd(row, end, delimiter)
 			cell = row[from:end]
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/netip"
+	"slices"
 	"testing"
 	"time"
 
@@ -70,7 +71,7 @@ func TestCheck(t *testing.T) {
 func TestOtherTypes(t *testing.T) {
 	var o Options
 	table, object := recordsOf(t, "a.csv", "b,a\n01,x\n", o), recordsOf(t, "a.jsonl", `{"n": 9007199254740993}`, o)
-	mixed := append(table[:1:1], recordsOf(t, "b.csv", "a,b\ny,2\n", o)...)
+	mixed := slices.Concat(table, recordsOf(t, "b.csv", "a,b\ny,2\n", o))
 	match(t, describe[map[string]string](table, o), `{"a":"x","b":"01"}`)
 	match(t, describe[map[string]any](object, o), `{"n":9007199254740993}`)
 	match(t, describe[any](append(object, table...), o), `{"n":9007199254740993}`+"\n"+`{"a":"x","b":"01"}`)

@@ -24,6 +24,7 @@ func TestSavedFormsReadLikeTheCleanFile(t *testing.T) {
 		"bom and quotes.csv":    "\ufeff\"id\",\"name\",\"total\"\r\n1, \"Ann\" ,5\r\n\"2\",Bo,7",
 		"cr.csv":                with("\n", "\r").Replace(clean),
 		"double spaced.csv":     "\n" + with("\n", "\n\n").Replace(clean),
+		"spaced.csv":            with(",", ", ").Replace(clean),
 		"spaced names.csv":      with("name", " name ").Replace(clean),
 		"trailing.csv":          with("\n", ",,\n").Replace(clean),
 		"trailing header.csv":   with("total", "total,").Replace(clean),
@@ -91,7 +92,7 @@ func TestLayoutIsStoredReadably(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	match(t, string(stored), `{"format":"csv","delimiter":";","cr_line_endings":true,"skip_lines":2,"columns":["id","net"],`+
+	match(t, string(stored), `{"format":"csv","delimiter":";","space_after_delimiter":true,"cr_line_endings":true,"skip_lines":2,"columns":["id","net"],`+
 		`"header":["id"," net "],"spare_columns":["column_3"],"trailing_delimiters":1,"decimal_commas":true,"start":{"offset":17,"line":4}}`)
 }
 

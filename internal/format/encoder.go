@@ -76,7 +76,7 @@ func appendFlat(dst []byte, v reflect.Value, fields []flatField) ([]byte, bool) 
 			continue
 		}
 		dst = append(dst, f.name...)
-		ok := true
+		var ok bool
 		if value = reflect.Indirect(value); !value.IsValid() {
 			dst = append(dst, "null"...)
 		} else if dst, ok = f.write(dst, value); !ok {

@@ -38,6 +38,8 @@ type Layout struct {
 	Encoding    string `json:"encoding,omitempty"`
 
 	Delimiter string `json:"delimiter,omitempty"`
+	// Spaced says that a space follows each delimiter, and is no part of the value.
+	Spaced bool `json:"space_after_delimiter,omitempty"`
 	// CR says that lines end in a carriage return alone, not in LF or CRLF.
 	CR bool `json:"cr_line_endings,omitempty"`
 	// SkipLines counts the lines above the header, or above the first record if there is none.

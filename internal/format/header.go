@@ -39,6 +39,7 @@ func (h *fileHead) detectTable(l *Layout, extension string, o Options) error {
 
 	first := t.rows[t.header]
 	header, body := first.cells, t.rows[t.header+1:]
+	l.Spaced = first.width > 1 && o.Columns == nil && !slices.ContainsFunc(header[1:first.width], func(cell string) bool { return !strings.HasPrefix(cell, " ") })
 	if first.width > MaxColumns+len(rejectColumns) {
 		return tooWide(first.start.Line)
 	}

@@ -27,7 +27,7 @@ func (r Record) Reject(reason string) Reject {
 		reject.Layout = &Layout{Format: JSONLines}
 		if l.tabular() {
 			reject.Layout = &Layout{
-				Format: l.Format, Delimiter: l.Delimiter, Columns: l.Columns,
+				Format: l.Format, Delimiter: l.Delimiter, Spaced: l.Spaced, Columns: l.Columns,
 				Spare: l.Spare, Trailing: l.Trailing, RejectColumns: l.RejectColumns,
 			}
 		}
