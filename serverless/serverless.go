@@ -24,6 +24,7 @@ import (
 	"github.com/slicelane/slicelane/internal/awsbackend"
 	"github.com/slicelane/slicelane/internal/batch"
 	"github.com/slicelane/slicelane/internal/engine"
+	_ "github.com/slicelane/slicelane/internal/input/parquet" // here, because a main in another module could not import it
 )
 
 // Slicer runs the function that starts a batch for each upload, schedule or

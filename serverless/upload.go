@@ -25,7 +25,12 @@ func (u upload) location() string { return awsbackend.Location(u.bucket, u.key) 
 
 // onNotification takes a classic S3 notification, whose keys are form-encoded.
 func (f *function) onNotification(ctx context.Context, payload json.RawMessage) ([]batch.Status, error) {
-	var event events.S3Event
+	var event struct {
+		Records []struct {
+			EventSource, EventName string
+			S3                     events.S3Entity
+		}
+	}
 	if err := json.Unmarshal(payload, &event); err != nil {
 		return nil, batch.Usagef("the S3 notification cannot be read: %w", err)
 	}

@@ -2,7 +2,6 @@
 package main
 
 import (
-	_ "github.com/slicelane/slicelane/internal/input/parquet" // lets the slicer read Parquet
 	"github.com/slicelane/slicelane/jobs"
 	"github.com/slicelane/slicelane/serverless"
 )
