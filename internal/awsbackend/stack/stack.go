@@ -23,7 +23,7 @@ import (
 type Stack struct {
 	config    aws.Config
 	resources awsbackend.Resources
-	objects   *awsbackend.Objects
+	objects   batch.Objects
 	lambda    *lambda.Client
 	engine    *engine.Engine
 

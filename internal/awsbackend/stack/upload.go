@@ -54,7 +54,7 @@ func (s *Stack) upload(ctx context.Context, location string) (string, error) {
 		uploads.Go(func() error { return s.uploadFile(ctx, f, folder+f.name) })
 	}
 	if single {
-		folder += files[0].name
+		return folder + files[0].name, uploads.Wait()
 	}
 	return folder, uploads.Wait()
 }
