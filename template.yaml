@@ -389,7 +389,8 @@ Resources:
     Properties:
       VisibilityTimeout: !FindInMap [Seconds, Finalizer, Visibility]
       MessageRetentionPeriod: 1209600
-      RedrivePolicy: {deadLetterTargetArn: !GetAtt FailureQueue.Arn, maxReceiveCount: 5}
+      # A message brings its five receives along, so it would pass a limit of five unread.
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt FailureQueue.Arn, maxReceiveCount: 12}
       KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   # Read by people: triggers that started no batch, and messages that nothing could handle.

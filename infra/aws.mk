@@ -8,7 +8,8 @@ COMPOSE := docker compose --file infra/compose.yaml
 
 # Arguments for go test, as in AWS_TESTS="-run Upload -v ./internal/e2e".
 AWS_TESTS ?= $(sort $(dir $(shell grep -rl --include='*_test.go' --exclude-dir=.tools '^//go:build emulator' .)))
-emulator_tests = env SLICELANE_TOOLS="$(CURDIR)/.tools" go test -tags emulator -count=1 -parallel 16 -timeout 15m $(AWS_TESTS)
+emulator_tests = env SLICELANE_TOOLS="$(CURDIR)/.tools" SLICELANE_REAL_DATA="$(abspath $(SLICELANE_REAL_DATA))" \
+	go test -tags emulator -count=1 -parallel 24 -timeout 15m $(AWS_TESTS)
 
 .PHONY: test-aws test-localstack lint-template lint-workflows localstack-up localstack-down localstack-deploy localstack-invoke
 

@@ -37,12 +37,12 @@ func credit(table *Table, once bool) Effect {
 	return Effect{types.TransactWriteItem{Update: update}}
 }
 
-func wantBalance(t *testing.T, table *Table, want int64) {
+func wantOneCredit(t *testing.T, table *Table) {
 	t.Helper()
 	out, err := table.client.GetItem(t.Context(), &dynamodb.GetItemInput{TableName: &table.name, Key: credit(table, false).Item.Update.Key})
 	check(t, err)
-	if got := numberOf(out.Item["balance"]); got != want {
-		t.Errorf("the balance is %d, want %d", got, want)
+	if got := numberOf(out.Item["balance"]); got != 1 {
+		t.Errorf("the balance is %d, want 1", got)
 	}
 }
 
@@ -59,7 +59,7 @@ func TestAWriteThatAppliedAndFailedIsMade(t *testing.T) {
 	proxy.Spoil("TransactWriteItems", 1, emulator.ApplyThenFail)
 	wantSwap(t, table, write("s", 8, 7, credit(table, true)), 8)
 	wantCalls(t, proxy, "TransactWriteItems", 2)
-	wantBalance(t, table, 1)
+	wantOneCredit(t, table)
 }
 
 func TestConflictsAreRetried(t *testing.T) {
@@ -70,7 +70,7 @@ func TestConflictsAreRetried(t *testing.T) {
 	proxy.Spoil("TransactWriteItems", 1, cancelledWith("None", "TransactionConflict"))
 	proxy.Spoil("TransactWriteItems", 1, cancelledWith("ThrottlingError", "None"))
 	wantSwap(t, table, write("s", 2, 1, credit(table, false)), 2)
-	wantBalance(t, table, 1)
+	wantOneCredit(t, table)
 
 	proxy.Spoil("TransactWriteItems", maxTries, cancelledWith("None", "TransactionConflict"))
 	_, err := table.Swap(t.Context(), write("s", 3, 2, credit(table, false)))
@@ -84,7 +84,7 @@ func TestASupersededCommitMakesNoEffect(t *testing.T) {
 	wantSwap(t, table, write("s", 5, 0, credit(table, false)), 5)
 	wantSwap(t, table, write("s", 6, 4, credit(table, false)), 5)
 	wantSwap(t, table, write("s", 6, 4, credit(table, true)), 5) // both conditions fail
-	wantBalance(t, table, 1)
+	wantOneCredit(t, table)
 }
 
 func TestRefusedEffectsSayWhatToChange(t *testing.T) {
@@ -114,7 +114,7 @@ func TestRefusedEffectsSayWhatToChange(t *testing.T) {
 		}
 	}
 	wantSwap(t, table, write("s", 9, 0), 1)
-	wantBalance(t, table, 1)
+	wantOneCredit(t, table)
 }
 
 func TestAQueryReadsPastAnEmptyPage(t *testing.T) {

@@ -1,0 +1,9 @@
+// Package e2e tests the whole stack without an AWS account: make test-aws.
+//
+// Each scenario deploys template.yaml. The emulator's CloudFormation creates
+// the table, the queues and the bucket. The functions' binaries run under AWS's
+// runtime interface emulator, with the template's variables and timeouts. The
+// harness plays the rest of Lambda as the template sets it up: the event source
+// mappings, the triggers, and the retries of an asynchronous call. Every call
+// that a function makes is compared with its role.
+package e2e

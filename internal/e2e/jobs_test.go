@@ -1,0 +1,52 @@
+//go:build emulator
+
+package e2e
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"strconv"
+
+	"github.com/slicelane/slicelane"
+)
+
+// testJobs do what the repository's own jobs never would.
+var testJobs = []slicelane.Job{
+	// poison fails on record 3 until the attempt that its parameter names.
+	slicelane.PerRecord("poison", func(ctx context.Context, r slicelane.Record[slicelane.Row]) (slicelane.Row, error) {
+		attempt := slicelane.AttemptOf(ctx)
+		if heals, _ := strconv.Atoi(attempt.Params["heals"]); r.Number == 3 && attempt.Number < heals {
+			return r.Value, errors.New("the ledger is locked")
+		}
+		return r.Value, nil
+	}, slicelane.Options{Params: []slicelane.Param{{Name: "heals", Default: "1000"}}}),
+
+	// stuck ignores its context in its first attempt.
+	slicelane.PerRecord("stuck", func(ctx context.Context, r slicelane.Record[slicelane.Row]) (slicelane.Row, error) {
+		if slicelane.AttemptOf(ctx).Number == 1 {
+			select {}
+		}
+		return r.Value, nil
+	}, slicelane.Options{}),
+
+	// squares has a source of the numbers from 1 to 5, and a hook.
+	slicelane.PerRecord("squares", func(_ context.Context, r slicelane.Record[int]) (int, error) {
+		return r.Value * r.Value, nil
+	}, slicelane.Options{
+		SliceSize: 2,
+		Source: func(_ context.Context, feed *slicelane.Feed) error {
+			last, _ := strconv.Atoi(feed.Cursor)
+			for n := last + 1; n <= 5; n++ {
+				if err := feed.Emit(n, strconv.Itoa(n)); err != nil {
+					return err
+				}
+			}
+			return nil
+		},
+		Finish: func(ctx context.Context, s slicelane.Summary) error {
+			slog.InfoContext(ctx, "hook called", "batch", s.Batch, "state", s.State)
+			return nil
+		},
+	}),
+}

@@ -1,0 +1,63 @@
+//go:build emulator
+
+package e2e
+
+import (
+	"cmp"
+	"net/http"
+	"regexp"
+	"slices"
+
+	"github.com/slicelane/slicelane/internal/emulator"
+)
+
+var (
+	functionPath = regexp.MustCompile(`^/[\d-]+/functions/([^/]+)/(.+)$`)
+	stackName    = regexp.MustCompile(`^test-[a-z0-9]+`)
+)
+
+// playLambda answers the operator's calls to Lambda from the deployed template.
+func playLambda(call *emulator.Call, _ func() *emulator.Reply) *emulator.Reply {
+	if call.Service != "lambda" {
+		return nil
+	}
+	name, what := call.Request.URL.Query().Get("FunctionName"), "mappings"
+	if path := functionPath.FindStringSubmatch(call.Request.URL.Path); path != nil {
+		name, what = path[1], path[2]
+	}
+	found, ok := shared.deployments.Load(stackName.FindString(name))
+	if !ok {
+		return call.Error(http.StatusNotFound, "ResourceNotFoundException", name)
+	}
+	d := found.(*deployment)
+	f := d.functions[d.logical(name)]
+	var answer any
+	switch what {
+	case "invocations":
+		body, failed := f.invoke(call.Body)
+		reply := emulator.JSON(http.StatusOK, string(body))
+		if failed {
+			reply.Header.Set("X-Amz-Function-Error", "Unhandled")
+		}
+		return reply
+	case "configuration":
+		answer = object{"Timeout": f.Timeout}
+	case "concurrency":
+		answer = object{"ReservedConcurrentExecutions": f.ReservedConcurrentExecutions}
+	case "recursion-config":
+		answer = object{"RecursiveLoop": cmp.Or(f.RecursiveLoop, "Terminate")}
+	case "mappings":
+		var mappings []object
+		for id, r := range d.ofType("AWS::Lambda::EventSourceMapping") {
+			m := decode[object](d.T, r)
+			if m["UUID"], m["State"] = id, "Enabled"; m["Enabled"] == false {
+				m["State"] = "Disabled"
+			}
+			mappings = append(mappings, m)
+		}
+		answer = object{"EventSourceMappings": slices.DeleteFunc(mappings, func(m object) bool { return m["FunctionName"] != name })}
+	default:
+		return call.Error(http.StatusBadRequest, "NotPlayed", call.Request.URL.Path)
+	}
+	return emulator.JSON(http.StatusOK, string(marshal(answer)))
+}
