@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"net/http"
 	"os"
 	"regexp"
 	"slices"
@@ -79,22 +80,29 @@ func testRequestCounts(t *testing.T) {
 		d.wantOutput(d.ended(d.submit("convert", batch.Settings{Input: d.put("in.csv", csv), SliceSize: 1, Controls: batch.Controls{Lanes: lanes}})), want)
 		calls := d.proxy.Calls("PutItem", "GetItem", "Query", "GetObject", "PutObject", "SendMessageBatch")
 		decided := slices.IndexFunc(calls, func(c *emulator.Call) bool { return bytes.Contains(c.Body, []byte(`\"state\":\"finishing\"`)) })
-		var own, rest bill
+		var own, lost, rest bill
 		for _, call := range calls[:decided] {
-			if ofASlice(call) {
-				own.add(call)
-			} else {
+			switch {
+			case !ofASlice(call):
 				rest.add(call)
+			case call.Op == "PutItem" && call.Reply.Status != http.StatusOK:
+				lost.add(call)
+			default:
+				own.add(call)
 			}
 		}
 		got := own.over(total)
-		t.Logf("--lanes %d: a slice %+.2v; the batch as a whole, besides: %+v", lanes, got, rest)
+		t.Logf("--lanes %d: a slice %+.2v; the batch as a whole, besides: %+v and %.0f lost claims", lanes, got, rest, lost.writeUnits)
 
 		limit := bill{writeUnits: 3, readUnits: 1, gets: 1, puts: 1, messages: 1}
 		if lanes > 0 {
-			limit.writeUnits, limit.messages = 3.1, 0 // lanes that meet at the end may lose a claim
+			limit.messages = 0
 		}
-		if got.writeUnits < 3 || got.writeUnits > limit.writeUnits || got.readUnits > limit.readUnits ||
+		// Lanes race for the last slices, so how many claims they lose there differs from run to run.
+		if lost.writeUnits > float64(10*lanes) {
+			t.Errorf("--lanes %d: %.0f claims were lost", lanes, lost.writeUnits)
+		}
+		if got.writeUnits != limit.writeUnits || got.readUnits > limit.readUnits ||
 			got.gets != limit.gets || got.puts != limit.puts || got.messages != limit.messages {
 			t.Errorf("--lanes %d: a slice costs %+v, want at most %+v", lanes, got, limit)
 		}
