@@ -25,9 +25,13 @@ func wantError(t *testing.T, what string, got, want error) {
 	}
 }
 
+// bodies compares an item's body as text, which is far quicker than byte by byte.
+var bodies = cmp.FilterValues(func(a, b []byte) bool { return len(a)+len(b) > 0 },
+	cmp.Transformer("text", func(b []byte) string { return string(b) }))
+
 func wantEqual[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), bodies); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
