@@ -98,9 +98,8 @@ func TestRefusedEffectsSayWhatToChange(t *testing.T) {
 	}{
 		{[]batch.Effect{credit(table, true)}, nil, "write 1 of the slice's 1, an update in table " + table.name + ", failed its condition"},
 		{slices.Repeat(one, 100), nil, "room for 99: lower --slice-size"},
-		{slices.Repeat(one, 2), nil, "names each item once"},
 		{[]batch.Effect{Effect{types.TransactWriteItem{Put: &types.Put{}}}}, nil, "is incomplete"},
-		{one, emulator.Refuse(400, "ValidationException"), "holds 4 MB"},
+		{one, emulator.Refuse(400, "ValidationException"), "holds 4 MB and names each item once"},
 		{one, emulator.Refuse(400, "ResourceNotFoundException"), "check its name"},
 		{one, emulator.Refuse(400, "AccessDeniedException"), "WorkerPolicies"},
 		{one, cancelledWith("None", "ValidationError"), "correct it in the handler"},
