@@ -1,0 +1,128 @@
+package sim_test
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+// checkCounts compares an announcement with what the witness saw committed.
+func (r *run) checkCounts(a *account, summary batch.Summary) {
+	var rejected, sum int64
+	for _, s := range a.slices {
+		rejected += int64(s.Commit.Rejected)
+	}
+	for id := range a.posted {
+		sum += int64(id)
+	}
+	got, complete := summary.Records, batch.State(summary.State).Complete()
+	switch {
+	case got.Done != int64(len(a.posted)) || got.Rejected != rejected || got.Unprocessed < 0 || got.Read != got.Done+got.Rejected+got.Unprocessed:
+		r.broken("promise 1: announced %+v, but %d records were posted and %d rejected", got, len(a.posted), rejected)
+	case complete && (got.Read != int64(r.Records) || got.Unprocessed > 0 || (got.Rejected == 0) != (summary.State == "succeeded")):
+		r.broken("promise 1: announced %s with %+v of %d records", summary.State, got, r.Records)
+	case summary.Totals["ids"].IntPart() != sum:
+		r.broken("promise 2: the control total is %s, but %d was posted", summary.Totals["ids"], sum)
+	case complete != (summary.Output != ""):
+		r.broken("promise 3: announced %s with the output %q", summary.State, summary.Output)
+	case strings.Contains(summary.Error, "do not add up"):
+		r.broken("promise 1: %s", summary.Error)
+	}
+}
+
+func (r *run) contents(location string) []byte {
+	ctx := context.Background()
+	object, err := r.world.Objects.Pin(ctx, location, "")
+	if err != nil {
+		r.broken("promise 3: %v", err)
+		return nil
+	}
+	body, _ := r.world.Objects.Read(ctx, object, 0, object.Size)
+	data, _ := io.ReadAll(body)
+	return data
+}
+
+// published checks an output at the moment it appears: whole, in order, and from the committed attempts.
+func (r *run) published(object batch.Object) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, a := range r.batches {
+		if a.latest.Settings.Output == object.Location {
+			r.checkOutput(a)
+		}
+	}
+}
+
+func (r *run) checkOutput(a *account) {
+	var got, want []receipt
+	for line := range bytes.Lines(r.contents(a.latest.Settings.Output)) {
+		got = append(got, *parse[receipt](r, line))
+	}
+	handled := 0
+	for _, s := range a.slices {
+		handled += s.Commit.Handled()
+	}
+	for id := 1; id <= r.Records; id++ {
+		if posted, ok := a.posted[id]; ok {
+			want = append(want, posted)
+		}
+	}
+	if handled != r.Records || !slices.Equal(got, want) {
+		r.broken("promise 3: with %d of %d records committed the output is\n%v, want\n%v", handled, r.Records, got, want)
+	}
+}
+
+// audit is the last look at a batch that has been brought to completion.
+func (r *run) audit(id string) {
+	if r.t.Failed() {
+		return
+	}
+	ctx, observer, a := context.Background(), r.world.Observer(), r.batches[id]
+	r.checkOutput(a)
+	for round := 1; round <= a.latest.Round; round++ {
+		told, called := a.finished[round]
+		if state := string(a.verdicts[round]); a.announced[round].State != state || called && told != state {
+			r.broken("promise 6: round %d ended as %q, was announced as %q, and Finish was told %q", round, state, a.announced[round].State, told)
+		}
+	}
+	if summary := parse[batch.Status](r, r.contents("/results/post/"+id+"/summary.json")); summary.Round != a.latest.Round {
+		r.broken("the summary is that of round %d, not %d", summary.Round, a.latest.Round)
+	}
+
+	rejects, err := observer.Rejects(ctx, id, 0)
+	if err != nil {
+		r.broken("promise 1: %v", err)
+	}
+	var got, want []int
+	for _, reject := range rejects {
+		got = append(got, int(reject.Record))
+	}
+	for record := 1; record <= r.Records; record++ {
+		if _, posted := a.posted[record]; !posted {
+			want = append(want, record)
+		}
+	}
+	if !slices.Equal(got, want) {
+		r.broken("promise 1: the rejects are %v, want %v", got, want)
+	}
+
+	readable := map[[2]int]string{}
+	for failure, err := range observer.Errors(ctx, id) {
+		if readable[[2]int{failure.Slice, failure.Attempt}] = failure.Error; err != nil {
+			r.broken("promise 7: %v", err)
+		}
+	}
+	for n, s := range a.slices {
+		for number := 1; number <= s.Last().N; number++ {
+			key := [2]int{n, number}
+			attempt, ended := a.attempts[key]
+			if !ended || readable[key] != attempt.Error || attempt.Outcome == batch.Lost && attempt.Error == "" {
+				r.broken("promise 7: attempt %d of slice %d ended as %+v, and reads as %q", number, n, attempt, readable[key])
+			}
+		}
+	}
+}

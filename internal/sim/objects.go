@@ -1,0 +1,83 @@
+package sim
+
+import (
+	"context"
+	"errors"
+	"io"
+	"iter"
+	"strconv"
+	"testing/iotest"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+// objects is S3.
+type objects struct{ *World }
+
+func (o objects) Pin(ctx context.Context, location, version string) (object batch.Object, err error) {
+	err = o.call(ctx, "pin", location, objectLatency, func(bool) (err error) {
+		object, err = o.Objects.Pin(background, location, version)
+		return err
+	})
+	return object, err
+}
+
+// Read cuts the body short where another call would report an error.
+func (o objects) Read(ctx context.Context, object batch.Object, from, to int64) (body io.ReadCloser, err error) {
+	err = o.call(ctx, "read", object.Location+"@"+strconv.FormatInt(from, 10), objectLatency, func(bool) (err error) {
+		o.Usage.Gets++
+		body, err = o.Objects.Read(background, object, from, to)
+		return err
+	})
+	if body != nil && errors.Is(err, errAmbiguous) {
+		return io.NopCloser(io.MultiReader(io.LimitReader(body, (to-from)/2), iotest.ErrReader(io.ErrUnexpectedEOF))), nil
+	}
+	return body, err
+}
+
+// List returns pages of two.
+func (o objects) List(ctx context.Context, folder, after string) iter.Seq2[batch.Object, error] {
+	return func(yield func(batch.Object, error) bool) {
+		n := 0
+		for object, err := range o.Objects.List(background, folder, after) {
+			if n++; n%2 == 1 {
+				err = o.call(ctx, "list", object.Location, objectLatency, func(bool) error { return err })
+			}
+			if !yield(object, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+func (o objects) Put(ctx context.Context, location string, data []byte) error {
+	return o.call(ctx, "put", location, objectLatency, func(bool) error {
+		o.Usage.Puts++
+		return o.Objects.Put(background, location, data)
+	})
+}
+
+// Join can fail or hang after each save, and so also between the last one and the result's appearing.
+func (o objects) Join(ctx context.Context, join batch.Join) (batch.Object, error) {
+	save := join.Save
+	join.Save = func(progress batch.JoinProgress) error {
+		if err := save(progress); err != nil {
+			return err
+		}
+		return o.call(ctx, "upload", join.To, objectLatency, func(bool) error { return nil })
+	}
+	object, err := o.Objects.Join(background, join)
+	if err != nil {
+		return object, err
+	}
+	if o.Hooks.Published != nil {
+		o.mu.Lock()
+		o.Hooks.Published(object)
+		o.mu.Unlock()
+	}
+	return object, o.call(ctx, "complete", join.To, objectLatency, func(bool) error { return nil })
+}
+
+func (o objects) Remove(ctx context.Context, folder string) error {
+	return o.call(ctx, "remove", folder, objectLatency, func(bool) error { return o.Objects.Remove(background, folder) })
+}

@@ -1,0 +1,195 @@
+package sim_test
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/engine"
+	"github.com/slicelane/slicelane/internal/sim"
+)
+
+const (
+	// faultyTime is how long the faults last, and endingTime how long a batch may then take to end.
+	faultyTime = 4 * time.Minute
+	endingTime = time.Hour
+)
+
+// run is one scenario in one world, with the promises checked as it goes.
+type run struct {
+	scenario
+	t      *testing.T
+	world  *sim.World
+	healed atomic.Bool
+
+	mu sync.Mutex
+	witness
+}
+
+// start makes the world. bend, if set, sees each port call.
+func start(t *testing.T, s scenario, bend func(*sim.Call)) *run {
+	t.Helper()
+	r := &run{scenario: s, t: t, witness: newWitness()}
+	r.world = sim.New(sim.Config{
+		Seed: s.Seed, Jobs: []*batch.Job{r.job()}, Timing: s.timing(), Faults: s.Faults,
+		Pool: s.Pool, FunctionTimeout: 40 * time.Second,
+		Hooks: sim.Hooks{Call: bend, Wrote: r.wrote, Published: r.published, Announced: r.announced, Acknowledged: r.acknowledged},
+	})
+	t.Cleanup(r.world.Stop)
+	location, files := s.files()
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if err := r.world.Objects.Put(t.Context(), name, files[name]); err != nil {
+			t.Fatal(err)
+		}
+	}
+	r.Requests = append([]batch.Request(nil), s.Requests...)
+	for i := range r.Requests {
+		r.Requests[i].Input = location
+	}
+	return r
+}
+
+// broken reports a broken promise, once a run.
+func (r *run) broken(format string, args ...any) {
+	if !r.t.Failed() {
+		r.t.Errorf("%s\nreplay with: go test ./internal/sim -run 'TestSeeds$' -seed %d\n%+v", fmt.Sprintf(format, args...), r.Seed, r.scenario)
+	}
+}
+
+// play runs the scenario to its end, and returns the batches' IDs.
+func (r *run) play() []string {
+	ids := make([]string, len(r.Requests))
+	for i, req := range r.Requests {
+		ids[i] = r.trigger(req)
+	}
+	luck := rand.New(rand.NewPCG(r.Seed, 3))
+	for range r.Commands {
+		time.Sleep(time.Duration(luck.Int64N(int64(pick(luck, time.Second, 20*time.Second)))))
+		i := luck.IntN(len(ids))
+		r.command(luck, ids[i], r.Requests[i])
+	}
+	r.await(faultyTime, ids...)
+	r.world.Heal()
+	r.healed.Store(true)
+	for i, id := range ids {
+		r.complete(id)
+		r.sameBatch(id, r.Requests[i])
+	}
+	r.world.Stop() // late workers and finalizers have their say before the last look
+	for _, id := range ids {
+		r.audit(id)
+	}
+	return ids
+}
+
+// trigger starts a batch, again and again as a failed asynchronous invocation is.
+func (r *run) trigger(req batch.Request) string {
+	for range 100 {
+		ctx, e := r.world.Operator()
+		b, _, err := e.Start(ctx, req)
+		if err == nil {
+			return b.ID
+		}
+		if batch.Permanent(err) {
+			r.t.Fatalf("seed %d: %v", r.Seed, err)
+		}
+	}
+	r.t.Fatalf("seed %d: the batch could not be started", r.Seed)
+	return ""
+}
+
+func (r *run) sameBatch(id string, req batch.Request) {
+	if again := r.trigger(req); again != id {
+		r.broken("promise 4: one trigger made the batches %s and %s", id, again)
+	}
+}
+
+// command does what an operator might. Being refused, or meeting a fault, is part of that.
+func (r *run) command(luck *rand.Rand, id string, req batch.Request) {
+	ctx, e := r.world.Operator()
+	switch luck.IntN(8) {
+	case 0, 1:
+		_, _ = e.Pause(ctx, id)
+	case 2, 3:
+		_, _ = e.Resume(ctx, id)
+	case 4:
+		_, _ = e.Cancel(ctx, id)
+	case 5:
+		_, _ = e.Retry(ctx, id, luck.IntN(2) == 0, batch.Controls{})
+	case 6:
+		_, _ = e.Set(ctx, id, batch.Controls{Lanes: luck.IntN(5), Attempts: luck.IntN(4), SliceTimeout: batch.Duration(pick(luck, 0, sliceTimeout/2))})
+	case 7:
+		r.sameBatch(id, req)
+	}
+}
+
+func (r *run) batch(id string) *batch.Batch {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.batches[id].latest
+}
+
+// await reports whether the batches close, or are left paused, within limit.
+func (r *run) await(limit time.Duration, ids ...string) bool {
+	timeout := time.After(limit)
+	for _, id := range ids {
+		for b := r.batch(id); !b.Closed() && (b.State != batch.Paused || b.Stopping()); b = r.batch(id) {
+			select {
+			case <-r.changed:
+			case <-timeout:
+				return false
+			}
+		}
+	}
+	time.Sleep(time.Duration(1 + sim.Hash("", r.Seed)%1000)) // out of the instant of the write
+	return true
+}
+
+// complete demands an end of every round, and retries until all records are done or rejected.
+func (r *run) complete(id string) {
+	for retries := 0; ; {
+		if !r.await(endingTime, id) {
+			d, _ := r.world.Observer().Diagnose(context.Background(), id)
+			r.broken("promise 6: batch %s has not ended an hour after the faults did: %s\n%+v", id, d.Phase, *r.batch(id))
+			return
+		}
+		b := r.batch(id)
+		var err error
+		switch ctx, e := r.world.Operator(); {
+		case b.State.Complete():
+			return
+		case b.State == batch.Paused:
+			if _, err = e.Resume(ctx, id); batch.Is[*batch.UsageError](err) {
+				err = nil // it met its deadline meanwhile
+			}
+		case retries == 5:
+			r.broken("batch %s still fails after %d retries without faults: %s", id, retries, b.Ending.Verdict.Reason)
+			return
+		default:
+			retries++
+			_, err = e.Retry(ctx, id, retries > 1, generous)
+		}
+		if err != nil {
+			r.broken("batch %s could not be steered without faults: %v", id, err)
+			return
+		}
+	}
+}
+
+var generous = batch.Controls{MaxRejects: "100%", Deadline: batch.Duration(24 * time.Hour), SliceTimeout: batch.Duration(sliceTimeout)}
+
+// operate makes one call as an operator, which must succeed.
+func (r *run) operate(id string, call func(*engine.Engine, context.Context, string) (*batch.Batch, error)) {
+	r.t.Helper()
+	ctx, e := r.world.Operator()
+	if _, err := call(e, ctx, id); err != nil {
+		r.t.Fatal(err)
+	}
+}

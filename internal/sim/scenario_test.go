@@ -1,0 +1,201 @@
+package sim_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/slicelane/slicelane"
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/engine"
+	"github.com/slicelane/slicelane/internal/handler"
+	"github.com/slicelane/slicelane/internal/sim"
+)
+
+const sliceTimeout = 10 * time.Second
+
+// scenario is all that a seed decides before the run begins.
+type scenario struct {
+	Seed     uint64
+	Faults   sim.Faults
+	Tick     time.Duration
+	Pool     int
+	PerSlice bool
+	Input    string // plain, gzip, folder or source
+	Records  int
+	// Each record takes up to Work. A share of calls fail, panic, hang or find the downstream busy.
+	Work              time.Duration
+	Flaky, Busy, Hang float64
+	// Poison is a record that always fails, and every RejectEvery-th is rejected. Zero is none.
+	Poison, RejectEvery int
+	Commands            int
+	Requests            []batch.Request
+}
+
+func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
+
+// newScenario turns some kinds of fault on and others off, which finds more than all of them at once.
+func newScenario(seed uint64) scenario {
+	r := rand.New(rand.NewPCG(seed, 0))
+	sometimes := func(p float64) float64 { return pick(r, 0, p/4, p) }
+	s := scenario{
+		Seed: seed,
+		Faults: sim.Faults{
+			Refuse: sometimes(0.08), Ambiguous: sometimes(0.08), Crash: sometimes(0.02), Freeze: sometimes(0.03),
+			Stale: sometimes(0.8), Lose: sometimes(0.2), Repeat: sometimes(0.4), Late: sometimes(0.3),
+			DeadLetter: sometimes(0.2), Skew: pick(r, 0, 4*time.Second),
+		},
+		Tick: pick[time.Duration](r, 2, 8, 8, 8) * time.Second, Pool: 1 + r.IntN(6), PerSlice: r.IntN(3) == 0,
+		Input: pick(r, "plain", "plain", "gzip", "folder", "source"), Records: pick(r, 0, 1, 7, 12, 12, 24, 24),
+		Work:  pick(r, 10*time.Millisecond, time.Second, 3*time.Second),
+		Flaky: sometimes(0.1), Busy: sometimes(0.1), Hang: pick(r, 0, 0, 0.02),
+		Poison: pick(r, 0, 0, 0, 5), RejectEvery: pick(r, 0, 4), Commands: pick(r, 0, 0, 2, 6),
+	}
+	lanes := r.IntN(2)
+	for i := range pick(r, 1, 1, 2) {
+		s.Requests = append(s.Requests, batch.Request{Job: "post", Settings: batch.Settings{
+			Output: fmt.Sprintf("/out/%d.jsonl", i), Rejects: pick(r, "", fmt.Sprintf("/out/%d-rejects.csv", i)),
+			SliceSize: pick(r, 1, 2, 3, 8), Lot: pick(r, batch.LotAll, 1, 3), GroupBy: pick(r, "", "", "account"),
+			Controls: batch.Controls{
+				Lanes: lanes * (1 + r.IntN(3)), Concurrency: pick(r, 1, 1, 3), Attempts: pick(r, 1, 3, 3, 8),
+				SliceTimeout: batch.Duration(sliceTimeout), MaxRejects: pick[batch.RejectLimit](r, "", "", "", "", "2"),
+				Deadline: batch.Duration(pick(r, 0, 0, 0, 0, time.Minute)),
+			},
+		}})
+	}
+	return s
+}
+
+func (s *scenario) timing() engine.Timing {
+	timing := engine.Lambda(sliceTimeout)
+	timing.Tick, timing.Turn = s.Tick, 8*time.Second
+	return timing
+}
+
+// payment is a record. Draft differs each time that a source is read.
+type payment struct {
+	ID      int    `json:"id"`
+	Account string `json:"account"`
+	Draft   uint64 `json:"draft,omitempty"`
+}
+
+// receipt is an output, which names the attempt that made it.
+type receipt struct {
+	ID      int    `json:"id"`
+	Draft   uint64 `json:"draft"`
+	Slice   int    `json:"slice"`
+	Attempt int    `json:"attempt"`
+}
+
+// posting is a write that a handler commits with its slice.
+type posting struct {
+	batch string
+	receipt
+}
+
+func (posting) Target() string { return "the simulated table" }
+
+func accountOf(id int) string { return "a" + strconv.Itoa(id/3) }
+
+func csv(from, to int) []byte {
+	text := []byte("id,account,note\n")
+	for id := from; id <= to; id++ {
+		text = fmt.Appendf(text, "%d,%s,\"two\nlines\"\n", id, accountOf(id))
+	}
+	return text
+}
+
+// files returns the input's location and contents.
+func (s *scenario) files() (string, map[string][]byte) {
+	switch s.Input {
+	case "gzip":
+		var packed bytes.Buffer
+		w, _ := gzip.NewWriterLevel(&packed, gzip.NoCompression)
+		_, _ = w.Write(csv(1, s.Records))
+		_ = w.Close()
+		return "/in/a.csv.gz", map[string][]byte{"/in/a.csv.gz": packed.Bytes()}
+	case "folder":
+		half := s.Records / 2
+		return "/in/", map[string][]byte{"/in/a.csv": csv(1, half), "/in/b.csv": csv(half+1, s.Records)}
+	case "source":
+		return "", nil
+	}
+	return "/in/a.csv", map[string][]byte{"/in/a.csv": csv(1, s.Records)}
+}
+
+func (s *scenario) rejects(id int) bool { return s.RejectEvery > 0 && id%s.RejectEvery == 0 }
+
+func (r *run) job() *batch.Job {
+	options := slicelane.Options{Source: r.source, Finish: r.finish}
+	if !r.PerSlice {
+		return batch.Unwrap(slicelane.PerRecord("post", r.post, options))[0]
+	}
+	return batch.Unwrap(slicelane.PerSlice("post", func(ctx context.Context, s *slicelane.Slice[payment]) (all []receipt, _ error) {
+		for _, record := range s.Records {
+			out, err := r.post(ctx, record)
+			if batch.Is[*handler.RejectError](err) {
+				s.Reject(record, err)
+			} else if all = append(all, out); err != nil {
+				return nil, err
+			}
+		}
+		return all, nil
+	}, options))[0]
+}
+
+func (r *run) source(ctx context.Context, feed *slicelane.Feed) error {
+	after, _ := strconv.Atoi(feed.Cursor)
+	for id := after + 1; id <= r.Records; id++ {
+		time.Sleep(r.Work * 2 / 3) // slow enough for a slicer to run out of time
+		if err := feed.Emit(payment{id, accountOf(id), sim.From(ctx).ID}, strconv.Itoa(id)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) post(ctx context.Context, record slicelane.Record[payment]) (receipt, error) {
+	attempt, id := slicelane.AttemptOf(ctx), record.Value.ID
+	if sim.From(ctx).Dead() {
+		return receipt{}, errors.New("dead")
+	}
+	h := sim.Hash(record.ID, r.Seed, uint64(time.Now().UnixNano()))
+	luck := rand.New(rand.NewPCG(h, 0))
+	unlucky := func(p float64) bool { return !r.healed.Load() && luck.Float64() < p }
+	if unlucky(r.Busy) {
+		return receipt{}, slicelane.RetryAfter(errors.New("busy"), time.Duration(luck.Int64N(int64(sliceTimeout))))
+	}
+
+	defer r.enter(ctx, record)()
+	work := time.Duration(1 + luck.Int64N(int64(r.Work)))
+	if r.PerSlice {
+		work /= 4 // a whole slice must fit its timeout
+	}
+	if unlucky(r.Hang) {
+		time.Sleep(2*sliceTimeout + work) // deaf to its context
+	}
+	select {
+	case <-time.After(work):
+	case <-ctx.Done():
+		return receipt{}, ctx.Err()
+	}
+	out := receipt{id, record.Value.Draft, attempt.Slice, attempt.Number}
+	switch {
+	case r.rejects(id):
+		return out, slicelane.Reject(errors.New("no such account"))
+	case id == r.Poison || unlucky(r.Flaky):
+		return out, fmt.Errorf("attempt %d failed", attempt.Number)
+	case unlucky(r.Flaky / 4):
+		panic("out of luck")
+	}
+	slicelane.AddTotal(ctx, "ids", decimal.NewFromInt(int64(id)))
+	handler.AddEffect(ctx, posting{attempt.Batch, out})
+	return out, nil
+}

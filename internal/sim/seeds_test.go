@@ -1,0 +1,94 @@
+package sim_test
+
+import (
+	"flag"
+	"fmt"
+	"testing"
+	"testing/synctest"
+
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/sim"
+)
+
+var (
+	seeds     = flag.Uint64("seeds", 300, "how many seeds to run")
+	firstSeed = flag.Uint64("from", 1, "the first seed")
+	oneSeed   = flag.Uint64("seed", 0, "run only this seed")
+)
+
+func TestSeeds(t *testing.T) {
+	from, count := *firstSeed, *seeds
+	if *oneSeed != 0 {
+		from, count = *oneSeed, 1
+	}
+	for seed := from; seed < from+count && !t.Failed(); seed++ {
+		synctest.Test(t, func(t *testing.T) { start(t, newScenario(seed), nil).play() })
+	}
+}
+
+func TestASeedReplays(t *testing.T) {
+	for seed := range uint64(30) {
+		var traces [2]uint64
+		for i := range traces {
+			synctest.Test(t, func(t *testing.T) {
+				r := start(t, newScenario(seed+1), nil)
+				r.play()
+				traces[i] = r.world.Trace()
+			})
+		}
+		if traces[0] != traces[1] {
+			t.Errorf("seed %d made different port calls on its second run", seed+1)
+		}
+	}
+}
+
+// calm is a small batch that meets no fault but those that a test adds.
+func calm(input string, lanes int) scenario {
+	return scenario{
+		Seed: 1, Tick: sliceTimeout / 5, Pool: 3, Input: input, Records: 8, Work: sliceTimeout / 100, RejectEvery: 4,
+		Requests: []batch.Request{{Job: "post", Settings: batch.Settings{
+			Output: "/out/0.jsonl", Rejects: "/out/rejects.csv", SliceSize: 2, Lot: 2,
+			Controls: batch.Controls{Lanes: lanes, SliceTimeout: batch.Duration(sliceTimeout)},
+		}}},
+	}
+}
+
+// One fault must not need an operator: the batch completes in its first round.
+func TestAFaultAtEveryPortCall(t *testing.T) {
+	faults := map[string]func(*sim.Call){
+		"crash before": func(c *sim.Call) { c.Fate = sim.CrashBefore },
+		"crash after":  func(c *sim.Call) { c.Fate = sim.CrashAfter },
+		"lost answer":  func(c *sim.Call) { c.Fate = sim.Ambiguous },
+		"hang":         func(c *sim.Call) { c.Hang = 20 * sliceTimeout },
+	}
+	for _, s := range []scenario{calm("plain", 0), calm("source", 2)} {
+		for name, fault := range faults {
+			t.Run(fmt.Sprintf("%s/%s", s.Input, name), func(t *testing.T) {
+				t.Parallel()
+				hit := map[string]bool{}
+				for target, reached := 0, true; reached && !t.Failed(); target++ {
+					reached = false
+					synctest.Test(t, func(t *testing.T) {
+						calls := 0
+						r := start(t, s, func(c *sim.Call) {
+							if c.By.Function == "operator" {
+								return
+							}
+							if calls++; calls == target+1 {
+								fault(c)
+								reached, hit[c.By.Function] = true, true
+								t.Logf("at call %d: %s %s by the %s", calls, c.Op, c.Key, c.By.Function)
+							}
+						})
+						if b := r.batch(r.play()[0]); b.Round != 1 {
+							t.Errorf("the batch needed a retry: %+v", r.batches[b.ID].announced[1])
+						}
+					})
+				}
+				if len(hit) != 3 {
+					t.Errorf("only these functions were hit: %v", hit)
+				}
+			})
+		}
+	}
+}

@@ -1,0 +1,52 @@
+package sim
+
+import (
+	"time"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+// Usage counts what a world has asked of AWS. Read it once the world has stopped.
+type Usage struct {
+	ReadUnits, WriteUnits float64
+	// PeakReads and PeakWrites are the most units that one partition key took in one second.
+	PeakReads, PeakWrites             float64
+	Gets, Puts, Messages, DeadLetters int
+
+	second        int64
+	reads, writes map[string]float64
+}
+
+// itemBytes allows for the names of an item's attributes, and its numbers.
+func itemBytes(item batch.Item) int {
+	return len(item.Partition) + len(item.Sort) + len(item.Body) + 50
+}
+
+func (u *Usage) read(partition string, read batch.Read, items ...batch.Item) {
+	size := 0
+	for _, item := range items {
+		size += itemBytes(item)
+	}
+	units := float64(max((size+4095)/4096, 1))
+	if read == batch.Eventual {
+		units /= 2
+	}
+	u.tick()
+	u.ReadUnits += units
+	u.reads[partition] += units
+	u.PeakReads = max(u.PeakReads, u.reads[partition])
+}
+
+func (u *Usage) write(item batch.Item) {
+	units := float64((itemBytes(item) + 1023) / 1024)
+	u.tick()
+	u.WriteUnits += units
+	u.writes[item.Partition] += units
+	u.PeakWrites = max(u.PeakWrites, u.writes[item.Partition])
+}
+
+func (u *Usage) tick() {
+	if now := time.Now().Unix(); now != u.second {
+		u.second, u.reads, u.writes = now, map[string]float64{}, map[string]float64{}
+	}
+}
