@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -206,14 +207,19 @@ func (s *slicer) messages(ctx context.Context, from, to int) ([]batch.Message, e
 	return messages, err
 }
 
-// advance records progress, if this is still the batch's slicer.
+// advance saves the slicer's place, if this is still the batch's slicer. Only a
+// place that has moved is progress, so a source that never delivers fails in the end.
 func (s *slicer) advance(ctx context.Context, change func(*batch.Batch)) (err error) {
 	s.batch, err = s.update(ctx, s.batch, func(b *batch.Batch) error {
 		if b.Slicer.Claim != s.claim || !b.Active() {
 			return errSuperseded
 		}
-		b.Slicer.Sent, b.Slicer.Tries, b.Trouble, b.Watch.Progress = s.sent, 0, "", s.now()
+		before := b.Slicer
+		b.Slicer.Sent = s.sent
 		change(b)
+		if b.Slicer.Sent != before.Sent || b.Slicer.Sealed != before.Sealed || !bytes.Equal(b.Slicer.Cursor, before.Cursor) {
+			b.Slicer.Tries, b.Trouble, b.Watch.Progress = 0, "", s.now()
+		}
 		return nil
 	})
 	return err
