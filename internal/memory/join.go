@@ -9,7 +9,7 @@ import (
 	"github.com/slicelane/slicelane/internal/batch"
 )
 
-// piecesPerSave is small so that even a short join can be interrupted and resumed.
+// piecesPerSave is small so that even a short join can be interrupted and resumed. A long one saves less often.
 const piecesPerSave = 3
 
 // draft is a join as far as one piece. It never changes, so two writers that
@@ -44,7 +44,8 @@ func (o *Objects) Join(ctx context.Context, join batch.Join) (batch.Object, erro
 			}
 		}
 		written, next = &draft{written, data}, piece.N+1
-		if unsaved++; unsaved%piecesPerSave == 0 {
+		if unsaved++; unsaved >= max(piecesPerSave, next/16) {
+			unsaved = 0
 			if _, err := o.save(join, written, next); err != nil {
 				return batch.Object{}, err
 			}

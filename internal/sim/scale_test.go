@@ -46,7 +46,9 @@ type highway struct {
 	tail    time.Time
 	created map[string]time.Time
 	decided map[string]time.Time
-	closed  chan string
+	// usage is as of the last outcome, and so before the join.
+	usage  sim.Usage
+	closed chan string
 }
 
 // TestScale runs a large batch with one stuck slice, and a small batch behind it.
@@ -85,7 +87,7 @@ func drive(t *testing.T, slices, pool, dedicated int) (readsPerSlice float64) {
 	<-h.closed
 	h.world.Stop()
 
-	usage, n := &h.world.Usage, float64(slices)
+	usage, n := &h.usage, float64(slices)
 	busy, handling := h.share(h.held), h.share(h.handling)
 	claims, lag := float64(h.claims)/n, h.decided[large].Sub(h.lastCommit)
 	wait := h.decided[small].Sub(h.created[small])
@@ -182,7 +184,7 @@ func (h *highway) wrote(_ *sim.Invocation, _ batch.Item, w batch.Write, made boo
 			h.serial = item.Serial
 		}
 		if item.Ending.Step != "" && h.decided[item.ID].IsZero() {
-			h.decided[item.ID] = time.Now()
+			h.decided[item.ID], h.usage = time.Now(), h.world.Usage
 		}
 		if item.Ending.Step == batch.StepClosed {
 			h.closed <- item.ID
