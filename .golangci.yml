@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [emulator, postgres, browser, realdata]
+  build-tags: [emulator, postgres, browser, realdata, project]
 
 linters:
   default: standard

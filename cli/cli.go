@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -102,7 +103,19 @@ done or rejected. Batches run on this machine, or on AWS with --stack.`,
 	for _, build := range subcommands {
 		root.AddCommand(build(a))
 	}
+	rename(root, strings.TrimSuffix(filepath.Base(program()), ".exe"))
 	return root
+}
+
+// rename makes help and shell completion speak of the program that was started, which may be a project's own.
+func rename(root *cobra.Command, name string) {
+	if !plainWord.MatchString(name) {
+		return
+	}
+	for _, cmd := range append([]*cobra.Command{root}, root.Commands()...) {
+		cmd.Example = strings.ReplaceAll(cmd.Example, " "+root.Use+" ", " "+name+" ")
+	}
+	root.Use = name
 }
 
 func (a *app) execute(ctx context.Context) exitCode {

@@ -2,6 +2,7 @@
 
 EMULATOR_ENV := .tools/emulator
 EMULATOR_PYTHON := $(EMULATOR_ENV)/bin/python
+CFN_LINT := '$(CURDIR)/$(EMULATOR_PYTHON)' -W ignore::UserWarning -c 'import sys; from cfnlint.runner import main; sys.exit(main())'
 RIE := .tools/bin/aws-lambda-rie
 ACTIONLINT := .tools/actionlint/bin/actionlint
 COMPOSE := docker compose --file infra/compose.yaml
@@ -11,13 +12,16 @@ AWS_TESTS ?= $(sort $(dir $(shell grep -rl --include='*_test.go' --exclude-dir=.
 emulator_tests = env SLICELANE_TOOLS="$(CURDIR)/.tools" SLICELANE_REAL_DATA="$(abspath $(SLICELANE_REAL_DATA))" \
 	go test -tags emulator -count=1 -parallel 24 -timeout 15m $(AWS_TESTS)
 
-.PHONY: test-aws test-localstack lint-template lint-workflows localstack-up localstack-down localstack-deploy localstack-invoke
+.PHONY: test-aws test-localstack test-project lint-template lint-workflows localstack-up localstack-down localstack-deploy localstack-invoke
 
 test-aws: $(EMULATOR_ENV)/.installed $(RIE) ## Test the AWS backend and the whole stack on emulators
 	$(EMULATOR_PYTHON) infra/emulator.py $(emulator_tests)
 
 lint-template: $(EMULATOR_ENV)/.installed ## Check template.yaml with cfn-lint
-	$(EMULATOR_PYTHON) -W ignore::UserWarning -c 'import sys; from cfnlint.runner import main; sys.exit(main())' --template template.yaml
+	$(CFN_LINT) --template template.yaml
+
+test-project: $(EMULATOR_ENV)/.installed ## Try make dist, go install and slicelane init as a new user would
+	CFN_LINT="$(CFN_LINT)" go test -tags project -count=1 -timeout 15m -run NewUser ./internal/scaffold
 
 lint-workflows: $(ACTIONLINT) ## Check the GitHub workflows with actionlint
 	$(ACTIONLINT)

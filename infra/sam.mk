@@ -12,7 +12,7 @@ LAMBDA_ARCH ?= arm64
 
 # sam build calls these three, and sets ARTIFACTS_DIR.
 build_function = CGO_ENABLED=0 GOOS=linux GOARCH=$(LAMBDA_ARCH) go build -trimpath -tags lambda.norpc -ldflags='-s -w' \
-	-o "$(or $(ARTIFACTS_DIR),bin/$(1))/bootstrap" ./functions/$(1)
+	-o "$(or $(ARTIFACTS_DIR),.aws-sam/functions/$(1))/bootstrap" ./functions/$(1)
 
 build-Slicer:
 	$(call build_function,slicer)

@@ -20,6 +20,7 @@ jobs:
           - test
           - test-aws
           - test-localstack
+          - test-project
           - lint-template lint-workflows
     steps:
       - uses: actions/checkout@v5
