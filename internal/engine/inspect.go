@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/format"
 )
 
 // Batch returns the batch with the given ID, or the only one whose ID starts with it.
@@ -82,4 +83,19 @@ func (e *Engine) CheckOutput(ctx context.Context, b *batch.Batch) error {
 		return fmt.Errorf("batch %s has already run, but its output %s has changed since: --again runs every record anew", b.ID, written.Location)
 	}
 	return err
+}
+
+// Attempts returns all of a slice's attempts, including those that its item no longer holds.
+func (e *Engine) Attempts(ctx context.Context, b *batch.Batch, s *batch.Slice) ([]batch.Attempt, error) {
+	return e.store.History(ctx, b.Serial, s)
+}
+
+// SliceRejects returns the rejects that one slice has committed. A complete batch has no parts left to read them from.
+func (e *Engine) SliceRejects(ctx context.Context, b *batch.Batch, s *batch.Slice) ([]format.Reject, error) {
+	p := s.Commit.Part
+	text, err := e.readRange(ctx, e.partLocation(b, s.N, p.Attempt), p.Output, p.Output+p.Rejects)
+	if err != nil {
+		return nil, err
+	}
+	return format.ParseRejects(text)
 }
