@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/engine"
+	"github.com/slicelane/slicelane/internal/localbackend"
+	"github.com/slicelane/slicelane/internal/ui"
+)
+
+const defaultPort = 7553
+
+var _ = subcommand(func(a *app) *cobra.Command {
+	var port uint16
+	cmd := &cobra.Command{
+		Use:     "ui [flags]",
+		GroupID: groupLook,
+		Short:   "Watch and steer batches on a web page",
+		Long: `Serve a web page on 127.0.0.1 that shows the batches, with each lane's attempts
+over time, and steers them. A local batch that is retried or resumed from the
+page runs in this process, unless another is running it.`,
+		Example: "  slicelane ui\n  slicelane ui --stack billing --port 8080",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			listener, err := listen(port)
+			if err != nil && !cmd.Flags().Changed("port") {
+				listener, err = listen(0)
+			}
+			if err != nil {
+				return batch.Usagef("%w: give another --port, or 0 for any that is free", err)
+			}
+			defer listener.Close()
+			return a.serveUI(cmd.Context(), listener)
+		},
+	}
+	cmd.Flags().Uint16Var(&port, "port", defaultPort, "listen on this port `number`, or 0 for any that is free")
+	return cmd
+})
+
+func listen(port uint16) (net.Listener, error) {
+	return net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(int(port)))
+}
+
+func (a *app) serveUI(ctx context.Context, listener net.Listener) error {
+	s, err := a.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+
+	shown := ui.Site{Engine: s.Engine, Name: "stack " + a.stackName, Advice: a.advice}
+	if s.local() {
+		m := &machine{app: a, site: s, ctx: ctx, stop: stop}
+		defer m.runs.Wait()
+		shown.Name, shown.Machine = "folder "+a.stateDir, m
+	}
+	server := &http.Server{
+		Handler: ui.Handler(shown), ReadHeaderTimeout: 10 * time.Second,
+		BaseContext: func(net.Listener) context.Context { return ctx },
+	}
+	go func() { stop(server.Serve(listener)) }()
+
+	url := "http://" + listener.Addr().String() + "/"
+	a.notef("Showing the batches of %s at %s (Ctrl-C stops).", shown.Name, url)
+	if a.asJSON {
+		if err := a.printJSON(map[string]string{"url": url}); err != nil {
+			stop(err)
+		}
+	}
+	<-ctx.Done()
+	_ = server.Shutdown(context.WithoutCancel(ctx)) // it only waits for the controls in flight
+	if err := context.Cause(ctx); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
+
+// machine runs the local batches that the page asks for, until ctx ends.
+type machine struct {
+	*app
+	site *site
+	ctx  context.Context
+	stop context.CancelCauseFunc
+	runs sync.WaitGroup
+}
+
+func (m *machine) Unattended(b *batch.Batch) bool { return m.site.unattended(b) }
+
+func (m *machine) Check(ctx context.Context, b *batch.Batch) error {
+	if what, line := m.nextLine(ctx, b); line != m.runLine(b) {
+		return batch.Usagef("batch %s: %s: %s", b.ID, what, line)
+	}
+	return m.checkRunnable(b)
+}
+
+// Attend opens the site anew, because a runner takes one batch at a time.
+func (m *machine) Attend(b *batch.Batch) error {
+	release, err := lockSoon(m.site.folder, b.ID)
+	if errors.Is(err, localbackend.ErrLocked) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	s, err := m.open(m.ctx)
+	if err != nil {
+		release()
+		return err
+	}
+	m.notef("Running batch %s.", b.ID)
+	m.runs.Go(func() {
+		b, err := s.runner.Run(m.ctx, b, nil)
+		if errors.Is(err, engine.ErrStuck) {
+			// The handler still runs, so its claim must last until the process has ended.
+			m.stop(fmt.Errorf("batch %s: %w", b.ID, err))
+			return
+		}
+		s.close()
+		release()
+		m.report(b, err)
+	})
+	return nil
+}
+
+func (m *machine) report(b *batch.Batch, err error) {
+	if err == nil {
+		m.notef("Batch %s has ended as %s, with %s.", b.ID, b.State, recordCounts(b.Summary()))
+		return
+	}
+	if !errors.Is(err, context.Canceled) {
+		m.notef("slicelane: %s", oneLine(err.Error()))
+	}
+	m.notef("Batch %s has stopped, with %s. To resume:\n  %s", b.ID, recordCounts(b.Summary()), m.runLine(b))
+}

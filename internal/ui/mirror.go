@@ -1,0 +1,187 @@
+package ui
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/engine"
+)
+
+const (
+	// One refresh reads up to runsAtOnce runs of slices at a time, and
+	// slicesARefresh in all, so that a large batch appears while it is being read.
+	slicesARefresh = 16384
+	longestRun     = 2048
+	runsAtOnce     = 8
+	// errorRunes is how much of its error an attempt keeps for its bar.
+	errorRunes = 160
+)
+
+// mirror is a copy of one batch's attempts. It follows the ledger: after a
+// survey it reads the slices that have settled since the last one and those
+// that are under way. It never reads a settled slice twice, or an unstarted one.
+type mirror struct {
+	round, surveys int
+	traces         []trace
+	// unread is what is left to read of that survey.
+	unread batch.Spans
+
+	attempts []*attempt
+	changed  bool
+	errors   engine.ErrorGroups
+	rejects  firstRejects
+}
+
+// trace is what the mirror knows of one slice.
+type trace struct {
+	last    *attempt
+	handled int
+	failed  bool // an attempt has ended in an error
+	done    bool
+	// settled is the round in which the ledger had settled the slice when it was read.
+	settled int
+}
+
+// attempt is a batch.Attempt with what the charts need.
+type attempt struct {
+	batch.Attempt
+	slice int
+	// records is its share of what the slice has committed.
+	records float64
+	// repeats says that an earlier attempt at the slice failed.
+	repeats bool
+	row     int
+}
+
+func (m *mirror) refresh(ctx context.Context, e *engine.Engine, b *batch.Batch) error {
+	if b.Round != m.round || len(m.unread) == 0 && b.Ledger.Surveys != m.surveys {
+		m.plan(b)
+	}
+	runs := 0
+	for total := 0; runs < len(m.unread) && total < slicesARefresh; runs++ {
+		total += m.unread[runs].Len()
+	}
+	pages := make([][]*batch.Slice, runs)
+	group, reading := errgroup.WithContext(ctx)
+	group.SetLimit(runsAtOnce)
+	for i, run := range m.unread[:runs] {
+		group.Go(func() (err error) {
+			pages[i], err = m.read(reading, e, b, run)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for i, page := range pages {
+		for _, s := range page {
+			m.note(s)
+			if !m.unread[i].Begun() {
+				m.traces[s.N].settled = m.round
+			}
+		}
+	}
+	m.unread = m.unread[runs:]
+	return nil
+}
+
+// plan lists the runs of slices that may have moved. A run that is still open has its span's kind.
+func (m *mirror) plan(b *batch.Batch) {
+	m.round, m.surveys, m.unread = b.Round, b.Ledger.Surveys, nil
+	m.traces = append(m.traces, make([]trace, max(b.Ledger.Seen-len(m.traces), 0))...)
+	at := 0
+	for _, span := range b.Ledger.Open {
+		m.want(batch.Span{From: at, To: span.From})
+		if at = span.To; span.Begun() {
+			m.want(span)
+		}
+	}
+	m.want(batch.Span{From: at, To: b.Ledger.Seen})
+}
+
+func (m *mirror) want(span batch.Span) {
+	for n := span.From; n < span.To; n++ {
+		if t := m.traces[n]; t.done || t.settled == m.round {
+			continue
+		}
+		if last := len(m.unread) - 1; n > span.From && last >= 0 && m.unread[last].To == n && m.unread[last].Len() < longestRun {
+			m.unread[last].To++
+		} else {
+			m.unread = append(m.unread, batch.Span{From: n, To: n + 1, Kind: span.Kind})
+		}
+	}
+}
+
+// read returns a run of slices, each with at least the attempts whose end the mirror has not seen.
+func (m *mirror) read(ctx context.Context, e *engine.Engine, b *batch.Batch, run batch.Span) (page []*batch.Slice, _ error) {
+	for s, err := range e.Slices(ctx, b, run.From, run.To) {
+		if err == nil && len(s.Attempts) > 0 && s.Attempts[0].N > m.traces[s.N].ended()+1 {
+			s.Attempts, err = e.Attempts(ctx, b, s)
+		}
+		if err != nil {
+			return nil, err
+		}
+		page = append(page, s)
+	}
+	return page, nil
+}
+
+// ended is the number of attempts that are known to have ended.
+func (t *trace) ended() int {
+	switch {
+	case t.last == nil:
+		return 0
+	case t.last.Outcome == "":
+		return t.last.N - 1
+	}
+	return t.last.N
+}
+
+// note enters what is new about a slice.
+func (m *mirror) note(s *batch.Slice) {
+	t := &m.traces[s.N]
+	var ended []*attempt
+	for _, a := range s.Attempts {
+		if a.N <= t.ended() {
+			continue
+		}
+		if t.last == nil || t.last.N != a.N {
+			t.last = &attempt{slice: s.N, repeats: t.failed}
+			m.attempts = append(m.attempts, t.last)
+		} else if a.Outcome == "" {
+			continue
+		}
+		t.last.Attempt, m.changed = a, true
+		if a.Error != "" {
+			t.last.Error, t.failed = clip(a.Error, errorRunes), true
+			m.errors.Add(batch.AttemptError{Slice: s.N, Attempt: a.N, Outcome: a.Outcome, At: a.Ended.UTC(), Error: a.Error})
+		}
+		if a.Outcome != "" {
+			ended = append(ended, t.last)
+		}
+	}
+	credit(ended, s.Commit.Handled()-t.handled)
+	t.handled, t.done = s.Commit.Handled(), s.State == batch.SliceDone
+	m.rejects.note(s)
+}
+
+// credit shares records out among the attempts that may have committed them. A slice stores only their sum.
+func credit(ended []*attempt, records int) {
+	if clean := slices.DeleteFunc(slices.Clone(ended), func(a *attempt) bool { return a.Error != "" }); len(clean) > 0 {
+		ended = clean
+	}
+	for _, a := range ended {
+		a.records = float64(records) / float64(len(ended))
+	}
+}
+
+// backlog is the number of slices that are still to be read.
+func (m *mirror) backlog() (n int) {
+	for _, run := range m.unread {
+		n += run.Len()
+	}
+	return n
+}

@@ -1,0 +1,78 @@
+import { el } from "./dom.js";
+import { newPlot } from "./plot.js";
+import { brief, clock, count } from "./words.js";
+
+// The kinds of bar, in the order of drawing: the later ones stay visible where bars overlap.
+export const KINDS = {
+  committed: "Committed",
+  continued: "To be continued",
+  running: "Running",
+  retried: "Committed on a retry",
+  straggler: "Straggler",
+  lost: "Timed out or lost",
+  failed: "Failed",
+};
+
+const LEAST_BAR = 2;
+const LEAST_LABEL = 14;
+
+export function drawHighway(canvas, view, pointer) {
+  const { rows, bars } = view.highway;
+  const pitch = Math.min(Math.max(Math.floor(300 / rows.length), 10), 28);
+  const thickness = pitch - (pitch > 16 ? 6 : 2);
+  const plot = newPlot(canvas, view, rows.length * pitch);
+  const { pen } = plot;
+  const every = Math.ceil(LEAST_LABEL / pitch);
+  rows.forEach((name, row) => {
+    if (row % every === 0) plot.label(name, Math.max((row + 0.5) * pitch, 6));
+    plot.use("muted", 0.07);
+    pen.fillRect(plot.left, row * pitch + (pitch - thickness) / 2, plot.right - plot.left, thickness);
+  });
+
+  // Among merged bars, the rarer kinds each keep to a band, or a few failures in every column would hide all else.
+  const crowded = new Set(bars.filter((bar) => bar.count > 1 && bar.kind === "committed").map((bar) => bar.row));
+  const bands = { retried: 0, straggler: 1, lost: 2, failed: 2 };
+  const boxOf = (bar) => {
+    const [start, end] = [plot.xOf(bar.from), plot.xOf(bar.to)];
+    const width = Math.max(end - start - 1, LEAST_BAR);
+    const top = bar.row * pitch + (pitch - thickness) / 2;
+    const banded = crowded.has(bar.row) && bar.kind in bands && view.highway.counts[bar.kind] > 50;
+    const [y, height] = banded ? [top + (bands[bar.kind] * thickness) / 3, thickness / 3] : [top, thickness];
+    return { bar, x: Math.min(start, plot.right - width), y, width, height };
+  };
+  const boxes = Object.keys(KINDS).flatMap((kind) => bars.filter((bar) => bar.kind === kind).map(boxOf));
+  const path = ({ x, y, width, height }) => {
+    pen.beginPath();
+    pen.roundRect(x, y, width, height, width > 6 && height > 6 ? 2 : 0);
+  };
+  let kind;
+  for (const box of boxes) {
+    if (box.bar.kind !== kind) plot.use((kind = box.bar.kind));
+    path(box);
+    pen.fill();
+  }
+
+  const hit = pointer && boxes.findLast(({ bar, x, width }) =>
+    bar.row === Math.floor(pointer.y / pitch) && pointer.x >= x - 1 && pointer.x <= x + width + 1);
+  if (!hit) return { plot };
+  // The other attempts at the same slice are outlined too.
+  plot.use("text");
+  pen.lineWidth = 1.5;
+  for (const box of boxes) {
+    if (box === hit || (hit.bar.count === 1 && box.bar.count === 1 && box.bar.slice === hit.bar.slice)) {
+      path(box);
+      pen.stroke();
+    }
+  }
+  return { plot, tip: describe(hit.bar, rows[hit.bar.row]) };
+}
+
+function describe(bar, row) {
+  const single = bar.count === 1;
+  const outcome = bar.outcome ?? (bar.kind === "lost" ? "its process has ended" : "running");
+  return [
+    el("b", single ? `Slice ${bar.slice}, attempt ${bar.attempt}: ${outcome}` : `${count(bar.count, "attempt")}: ${KINDS[bar.kind].toLowerCase()}`),
+    el("div.muted", `${row} · ${brief(bar.to - bar.from)} from ${clock(bar.from)}`, !single && " · drag to zoom"),
+    bar.error && el("pre", bar.error),
+  ];
+}

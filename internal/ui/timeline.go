@@ -1,0 +1,75 @@
+package ui
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+// timeline is a batch's attempts in order of their start, each given a row.
+type timeline struct {
+	attempts []*attempt
+	// The first lanes rows are the dedicated lanes. The shared ones follow.
+	lanes, shared int
+	// typical is the median length of the attempts that committed.
+	typical time.Duration
+	// first and last are the earliest and the latest time that any attempt records.
+	first, last batch.Time
+	// committed is when records were last committed.
+	committed batch.Time
+	running   bool
+}
+
+// layOut sorts attempts and sets their rows. A shared lane has no number, so
+// each of those attempts takes the first row that is free when it starts.
+func layOut(attempts []*attempt) timeline {
+	slices.SortFunc(attempts, func(a, b *attempt) int {
+		return cmp.Or(cmp.Compare(a.Started, b.Started), cmp.Compare(a.freed(), b.freed()), cmp.Compare(a.slice, b.slice))
+	})
+	t := timeline{attempts: attempts}
+	var lengths []time.Duration
+	for _, a := range attempts {
+		t.lanes = max(t.lanes, a.Lane)
+		t.first, t.last = cmp.Or(t.first, a.Started), max(t.last, a.Started, a.Ended)
+		t.running = t.running || a.Outcome == ""
+		if a.records > 0 {
+			t.committed = max(t.committed, a.Ended)
+		}
+		if a.Outcome == batch.Committed || a.Outcome == batch.Continued {
+			lengths = append(lengths, a.Ended.Sub(a.Started))
+		}
+	}
+	if slices.Sort(lengths); len(lengths) > 0 {
+		t.typical = max(lengths[len(lengths)/2], time.Millisecond)
+	}
+
+	var freed []batch.Time
+	for _, a := range attempts {
+		if a.row = a.Lane - 1; a.Lane > 0 {
+			continue
+		}
+		i := slices.IndexFunc(freed, func(at batch.Time) bool { return at <= a.Started })
+		if i < 0 {
+			i, freed = len(freed), append(freed, 0)
+		}
+		a.row, freed[i] = t.lanes+i, a.freed()
+	}
+	t.shared = len(freed)
+	return t
+}
+
+// freed is when an attempt gave up its lane: never, if it is running.
+func (a *attempt) freed() batch.Time {
+	if a.Outcome == "" {
+		return math.MaxInt64
+	}
+	return a.Ended
+}
+
+// straggles reports an attempt that takes three times as long as is typical, and at least a second more.
+func (t *timeline) straggles(length time.Duration) bool {
+	return t.typical > 0 && length > max(3*t.typical, t.typical+time.Second)
+}

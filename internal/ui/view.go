@@ -1,0 +1,130 @@
+package ui
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/format"
+)
+
+const (
+	shownGroups    = 20
+	defaultColumns = 300
+	maxColumns     = 1000
+)
+
+// batchView is all that the page shows of one batch.
+type batchView struct {
+	batch.Diagnosis
+	Site       string     `json:"site"`
+	Local      bool       `json:"local"`
+	Unattended bool       `json:"unattended"`
+	Closed     bool       `json:"closed"`
+	Sealed     bool       `json:"sealed"`
+	SliceSize  int        `json:"slice_size"`
+	Command    []string   `json:"command,omitempty"`
+	Offers     []control  `json:"offers"`
+	Now        batch.Time `json:"now"`
+	// Rate is records a second, of late.
+	Rate float64 `json:"rate"`
+
+	// Backlog is the number of slices that the charts and errors do not show yet.
+	Backlog      int        `json:"backlog"`
+	Origin       batch.Time `json:"origin"`
+	RoundStarted batch.Time `json:"round_started"`
+	TypicalMS    int64      `json:"typical_ms"`
+	Window       window     `json:"window"`
+	Highway      highway    `json:"highway"`
+	Throughput   throughput `json:"throughput"`
+
+	Errors       []batch.ErrorGroup `json:"errors,omitempty"`
+	ErrorKinds   int                `json:"error_kinds"`
+	FirstRejects []format.Reject    `json:"first_rejects,omitempty"`
+	RejectsError string             `json:"rejects_error,omitempty"`
+}
+
+func (s *server) view(r *http.Request) (*batchView, error) {
+	ctx := r.Context()
+	asked, err := parseZoom(r.URL.Query())
+	if err != nil {
+		return nil, err
+	}
+	b, err := s.Batch(ctx, r.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+	w := s.watches.of(b)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if err := w.refresh(ctx, s.Engine, b); err != nil {
+		return nil, err
+	}
+	v := &batchView{
+		Site: s.Name, Local: s.Machine != nil, Unattended: s.unattended(b), Closed: b.Closed(), Sealed: b.Slicer.Sealed,
+		SliceSize: b.Settings.SliceSize, Command: b.Settings.Command,
+		Now: batch.At(time.Now()), RoundStarted: b.RoundStarted, Backlog: w.mirror.backlog(),
+	}
+	v.Offers = offers(b, v.Unattended)
+	if err := s.explain(ctx, v, w, b); err != nil {
+		return nil, err
+	}
+	v.chart(&w.timeline, b, asked)
+
+	groups := w.mirror.errors.List()
+	v.Errors, v.ErrorKinds = groups[:min(len(groups), shownGroups)], len(groups)
+	// A rejects file that has been moved away should not take the page with it.
+	if v.FirstRejects, err = w.mirror.rejects.list(ctx, s.Engine, b); err != nil {
+		v.RejectsError = err.Error()
+	}
+	return v, nil
+}
+
+func (s *server) explain(ctx context.Context, v *batchView, w *watch, b *batch.Batch) (err error) {
+	if v.Unattended && b.State != batch.Staging && b.State != batch.Paused && !b.State.Ended() {
+		v.Phase = "not being run"
+	} else if v.Diagnosis, err = w.diagnose(ctx, s.Engine, b, v.Now); err != nil {
+		return err
+	}
+	v.Status, v.Trouble, v.LastCommit, v.Next = b.Status(), b.Trouble, b.Ledger.LastCommit.UTC(), s.Advice(v.Next)
+	return nil
+}
+
+func (v *batchView) chart(t *timeline, b *batch.Batch, asked zoom) {
+	// Time stands still while nothing can happen, or a pause would squeeze the bars away.
+	end := t.last
+	if !v.Unattended && (b.Active() || t.running) {
+		end = max(end, v.Now)
+	}
+	v.Origin, v.TypicalMS = cmp.Or(t.first, v.Now), t.typical.Milliseconds()
+	v.Window = asked.within(v.Origin, end)
+	v.Highway, v.Throughput = t.highway(v.Window, end, v.Unattended), t.throughput(v.Window)
+	if b.Active() && !v.Unattended && v.Backlog == 0 {
+		v.Rate = t.rate(b.RoundStarted, v.Now)
+	}
+}
+
+// zoom is the window that a page asks for, in milliseconds. Each field may be zero.
+type zoom struct{ from, to, last, columns int64 }
+
+func parseZoom(query url.Values) (z zoom, err error) {
+	for name, field := range map[string]*int64{"from": &z.from, "to": &z.to, "last": &z.last, "columns": &z.columns} {
+		if *field, err = strconv.ParseInt(cmp.Or(query.Get(name), "0"), 10, 53); err != nil || *field < 0 {
+			return z, batch.Usagef("%s is %q: give a whole number", name, query.Get(name))
+		}
+	}
+	return z, nil
+}
+
+func (z zoom) within(first, last batch.Time) window {
+	w := window{From: max(first, batch.Time(z.from)), To: cmp.Or(batch.Time(z.to), last), columns: int(min(cmp.Or(z.columns, defaultColumns), maxColumns))}
+	if z.last > 0 {
+		w.From = max(w.From, w.To-batch.Time(z.last))
+	}
+	w.To = max(w.To, w.From+1)
+	return w
+}

@@ -1,0 +1,88 @@
+package ui
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/engine"
+)
+
+const (
+	// maxWatches bounds the batches whose attempts are kept in memory.
+	maxWatches = 8
+	// A batch is moving if it has committed within stillAfter. One that is
+	// not is diagnosed less often the longer it stands, but every maxDiagnosisAge.
+	stillAfter      = 5 * time.Second
+	maxDiagnosisAge = 30 * time.Second
+)
+
+// watch is all that is kept about a batch from one request to the next. Pages that show the same batch share it.
+type watch struct {
+	serial string
+
+	mu       sync.Mutex
+	mirror   mirror
+	timeline timeline
+
+	diagnosis batch.Diagnosis
+	diagnosed batch.Time
+	situation situation
+}
+
+// watches holds the batches that were last looked at, the latest first.
+type watches struct {
+	mu  sync.Mutex
+	all []*watch
+}
+
+func (ws *watches) of(b *batch.Batch) *watch {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	w := &watch{serial: b.Serial}
+	if i := slices.IndexFunc(ws.all, func(w *watch) bool { return w.serial == b.Serial }); i >= 0 {
+		w = ws.all[i]
+		ws.all = slices.Delete(ws.all, i, i+1)
+	}
+	ws.all = slices.Insert(ws.all[:min(len(ws.all), maxWatches-1)], 0, w)
+	return w
+}
+
+func (w *watch) refresh(ctx context.Context, e *engine.Engine, b *batch.Batch) error {
+	if err := w.mirror.refresh(ctx, e, b); err != nil {
+		return err
+	}
+	if w.mirror.changed {
+		w.timeline, w.mirror.changed = layOut(w.mirror.attempts), false
+	}
+	return nil
+}
+
+// situation is what a diagnosis depends on, apart from the slices.
+type situation struct {
+	round    int
+	state    batch.State
+	stop     batch.Verdict
+	step     batch.Step
+	trouble  string
+	progress batch.Time
+}
+
+// diagnose spares the engine's reads while the batch moves, or stands for a reason that only a control can change.
+func (w *watch) diagnose(ctx context.Context, e *engine.Engine, b *batch.Batch, now batch.Time) (batch.Diagnosis, error) {
+	if b.Active() && now.Sub(w.timeline.committed) < stillAfter {
+		return batch.Diagnosis{Phase: "running"}, nil
+	}
+	is := situation{b.Round, b.State, b.Stop, b.Ending.Step, b.Trouble, b.Watch.Progress}
+	stale := b.Active() && now.Sub(w.diagnosed) >= min(now.Sub(b.Watch.Progress)/4, maxDiagnosisAge)
+	if is != w.situation || stale {
+		d, err := e.Diagnose(ctx, b.ID)
+		if err != nil {
+			return d, err
+		}
+		w.diagnosis, w.diagnosed, w.situation = d, now, is
+	}
+	return w.diagnosis, nil
+}
