@@ -36,29 +36,23 @@ var signatures = []struct{ prefix, contains, what string }{
 	{"<html", "", "a web page" + notTable},
 }
 
-// CheckText returns a *DataError that says what the file is, if its head is
-// that of a spreadsheet, an archive or another binary file. Detect calls it.
-func CheckText(head []byte) error {
+// checkText returns a *DataError that says what the file is, if its head is
+// that of a spreadsheet, an archive or another binary file.
+func checkText(head []byte) error {
 	head = head[:min(len(head), HeadSize)]
 	for _, s := range signatures {
 		if bytes.HasPrefix(head, []byte(s.prefix)) && bytes.Contains(head, []byte(s.contains)) {
 			return badData(0, "the file is %s", s.what)
 		}
 	}
-	start := head[:min(len(head), 1024)]
-	zeros, controls := bytes.Count(start, []byte{0}), 0
+	start, controls := head[:min(len(head), 1024)], 0
 	for _, c := range start {
 		if c < '\t' || c > '\r' && c < endOfFile {
 			controls++
 		}
 	}
-	switch {
-	case zeros*3 > len(start) && zeros*2 <= len(start)+1 && start[0] == 0:
-		return badData(0, "the file seems to be UTF-16 with no byte order mark; give --encoding utf-16be")
-	case zeros*3 > len(start) && zeros*2 <= len(start)+1:
-		return badData(0, "the file seems to be UTF-16 with no byte order mark; give --encoding utf-16le")
-	case zeros > 1 && controls*20 > len(start), !validStart(start) && controls*20 > len(start):
-		return badData(0, "the file is binary data, not text%s", notTable)
+	if controls*20 > len(start) && (bytes.Count(start, []byte{0}) > 1 || !validStart(start)) {
+		return badData(0, "the file is binary data, not text%s, or name its encoding, such as --encoding utf-16le", notTable)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -42,24 +43,60 @@ func (s *splitter) open(raw []byte, l *Layout) (cells [][]byte, json []byte, err
 		return nil, json, nil
 	}
 	if s.misquoted > 0 {
-		return nil, nil, fmt.Errorf(`field %d has a single quote inside its quotes; write it as ""`, s.misquoted)
+		return nil, nil, fmt.Errorf(`field %d has a lone quote inside its quotes; write it as ""`, s.misquoted)
+	}
+	if len(l.RejectColumns) > 0 {
+		if err := l.uncorrected(s.cells); err != nil {
+			return nil, nil, err
+		}
 	}
 	want, got := len(l.Columns), len(cells)
-	if got == want && l.Trailing == 0 {
-		return cells, nil, nil
-	}
-	cells = trimEmpty(cells, want)
-	// Where rows end in a delimiter, an empty last field is that and not a value.
-	short := got < want || got == want && want > 0 && len(cells[want-1]) == 0
 	switch {
-	case short:
-		return nil, nil, fmt.Errorf("too few fields: found %d, expected %d", got, want+l.Trailing)
+	case want > 1 && got >= want && l.repeatsHeader(cells):
+		return nil, nil, errors.New("the row repeats the header; remove it")
+	case want == 1 && l.Format == CSV && len(l.RejectColumns) == 0 && bytes.ContainsAny(raw, "\r\n") && !bytes.Contains(raw, []byte{'"'}):
+		// With more columns, rows that run together have too many fields.
+		return nil, nil, errors.New("the row has a line break outside quotes; save the file with one kind of line ending")
+	case got == want && l.Trailing == 0:
+		return cells, nil, nil
 	case got > maxFields:
 		return nil, nil, fmt.Errorf("too many fields: the limit is %d columns", MaxColumns)
-	case got > want+max(l.Trailing, len(l.Spare)) || len(cells) > want+len(l.Spare):
-		return nil, nil, fmt.Errorf("too many fields: found %d, expected %d; quote a value that holds %q", got, want, l.Delimiter)
 	}
-	return cells, nil, nil
+	values := trimEmpty(cells, want)
+	// Where rows end in a delimiter, an empty last field is that and not a value.
+	short := got < want || got == want && want > 0 && len(cells[want-1]) == 0
+	if short || got > want+max(l.Trailing, len(l.Spare)) || len(values) > want+len(l.Spare) {
+		return nil, nil, l.wrongLength(cells)
+	}
+	return values, nil, nil
+}
+
+// repeatsHeader reports the row that is left where files were joined end to end.
+// Under numbered columns it could as well be data.
+func (l *Layout) repeatsHeader(cells [][]byte) bool {
+	names := l.Columns
+	if l.Header != nil {
+		names = l.Header
+	}
+	// Backwards, since the first cell may hold the second file's byte order mark.
+	for i := len(names) - 1; i > 0; i-- {
+		if string(cells[i]) != names[i] {
+			return false
+		}
+	}
+	return string(bytes.Trim(cells[0], byteOrderMark+`"`)) == names[0] && kindOf(names[len(names)-1]) <= textKind
+}
+
+// wrongLength is the reason to reject a short or long row. lengthReason reads it back.
+func (l *Layout) wrongLength(cells [][]byte) error {
+	found := strconv.Itoa(len(cells))
+	if width := len(trimEmpty(cells, 0)); width < len(cells) {
+		found += fmt.Sprintf(" (%d up to the last value)", width)
+	}
+	if len(cells) <= len(l.Columns) {
+		return fmt.Errorf("too few fields: found %s, expected %d", found, len(l.Columns)+l.Trailing)
+	}
+	return fmt.Errorf("too many fields: found %s, expected %d; quote a value that holds %q", found, len(l.Columns), l.Delimiter)
 }
 
 var errEmptyRecord = errors.New("the record is empty")

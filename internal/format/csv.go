@@ -178,7 +178,7 @@ type splitter struct {
 	cells    [][]byte
 	unquoted []byte
 	spaced   bool // see Layout.Spaced
-	// misquoted is the place, from 1, of a quoted cell with single quotes inside.
+	// misquoted is the place, from 1, of a quoted cell with a lone quote inside.
 	misquoted int
 }
 

@@ -114,7 +114,7 @@ func (d *Decoder[T]) decode(r Record) error {
 		}
 		return nil
 	}
-	d.parser.pointInDoubt = r.Layout.tabular() && (r.Layout.Delimiter == ";" || r.Layout.DecimalCommas)
+	d.parser.pointInDoubt = r.Layout.pointInDoubt()
 	switch {
 	case text != nil:
 		return d.fromJSON(text)

@@ -21,27 +21,22 @@ func Detect(head []byte, name string, o Options) (*Layout, error) {
 	if format == Parquet || format == "" && bytes.HasPrefix(head, []byte("PAR1\x15")) {
 		return &Layout{Format: Parquet}, o.suit(Parquet)
 	}
-	if err := CheckText(head); err != nil {
+	if err := checkText(head); err != nil {
 		return nil, err
 	}
 	h := &fileHead{text: head[:min(len(head), HeadSize)], whole: len(head) < HeadSize, at: Position{Line: 1}}
 	for bytes.HasPrefix(h.rest(), []byte(byteOrderMark)) {
 		h.at.Offset += int64(len(byteOrderMark))
 	}
-	h.cr = endsInCR(h.rest())
-	if first := bytes.TrimPrefix(h.rest(), []byte(`"`)); bytes.HasPrefix(first, []byte(lineColumn)) || bytes.HasPrefix(first, []byte(fileColumn)) {
-		// A rejects file, perhaps sent with the flags that its input needed.
-		o.SkipLines = nil
+	bom := h.at.Offset > 0
+	h.cr, h.mixed = endsInCR(h.rest())
+	if match := rejectsStart.FindSubmatch(h.rest()); match != nil {
+		// The flags that found the records of its input do not describe a rejects file.
+		format, o = CSV, Options{Format: CSV, Delimiter: string(match[1]), Decimal: o.Decimal}
 	}
 	if o.SkipLines != nil {
-		for range *o.SkipLines {
-			if len(h.rest()) == 0 {
-				break
-			}
-			h.skipLine()
-		}
-		if len(h.rest()) == 0 && !h.whole {
-			return nil, badData(0, "--skip-lines %d goes past the first MiB of the file, which is the limit", *o.SkipLines)
+		if err := h.skipLines(*o.SkipLines); err != nil {
+			return nil, err
 		}
 	}
 	if o.Format == "" {
@@ -53,7 +48,7 @@ func Detect(head []byte, name string, o Options) (*Layout, error) {
 	if err := o.suit(format); err != nil {
 		return nil, err
 	}
-	l := &Layout{Format: format, CR: h.cr, SkipLines: int(h.at.Line - 1), Start: h.at}
+	l := &Layout{Format: format, BOM: bom, CR: h.cr, SkipLines: int(h.at.Line - 1), Start: h.at}
 	var err error
 	switch format {
 	case CSV:
@@ -79,6 +74,7 @@ type fileHead struct {
 	text  []byte
 	whole bool // the file ends with text
 	cr    bool
+	mixed bool // the first line ends in CR, and most in LF
 	at    Position
 }
 
@@ -89,6 +85,21 @@ func (h *fileHead) newline() byte { return (&Layout{CR: h.cr}).newline() }
 func (h *fileHead) skipLine() {
 	h.at.Offset = int64(min(indexFrom(h.text, int(h.at.Offset), h.newline())+1, len(h.text)))
 	h.at.Line++
+}
+
+// skipLines refuses to skip more lines than there are, which would pass for an empty input.
+func (h *fileHead) skipLines(n int) error {
+	empty := len(h.rest()) == 0
+	for h.at.Line <= int64(n) && len(h.rest()) > 0 {
+		h.skipLine()
+	}
+	switch {
+	case len(h.rest()) == 0 && !h.whole:
+		return badData(0, "--skip-lines %d goes past the first MiB of the file, which is the limit", n)
+	case h.at.Line <= int64(n) && !empty:
+		return badData(0, "--skip-lines %d goes past the end of the file, at line %d", n, h.at.Line-1)
+	}
+	return nil
 }
 
 // lineAt returns the line on which an offset stands.
@@ -104,26 +115,30 @@ func (h *fileHead) checkAbove(start Position) error {
 	return nil
 }
 
-// endsInCR reports whether the first line ending outside quotes is a lone CR.
+// endsInCR reports whether lines end in a lone CR: the first outside quotes does,
+// and no more end in LF. With mixed, the first does and is outnumbered.
 // The delimiter is not known yet, so a quote may open after any likely one.
-func endsInCR(text []byte) bool {
+func endsInCR(text []byte) (cr, mixed bool) {
 	if bytes.IndexByte(text, '\n') < 0 {
-		return bytes.IndexByte(bytes.TrimRight(text, "\r"), '\r') >= 0
+		return bytes.IndexByte(bytes.TrimRight(text, "\r"), '\r') >= 0, false
 	}
-	for i := 0; i < len(text); i++ {
+	crs, lfs := 0, 0
+	for i := 0; i < len(text) && (crs > 0 || lfs == 0); i++ {
 		switch text[i] {
 		case '"':
-			if i == 0 || strings.IndexByte(likelyDelimiters, text[i-1]) >= 0 {
+			if i == 0 || strings.IndexByte(likelyDelimiters+"\r\n", text[i-1]) >= 0 {
 				closing, _ := closingQuote(text, i)
 				i = max(i, closing)
 			}
 		case '\n':
-			return false
+			lfs++
 		case '\r':
-			return !bytes.HasPrefix(bytes.TrimLeft(text[i:], "\r"), []byte("\n"))
+			if next := at(text, i+1); next != '\r' && next != '\n' {
+				crs++
+			}
 		}
 	}
-	return false
+	return crs > 0 && crs >= lfs, crs > 0 && crs < lfs
 }
 
 // refine settles the format where the name leaves it open.

@@ -62,10 +62,24 @@ func TestDetection(t *testing.T) {
 		{"title as wide.csv", "Account,Main\n\ndate,sum\n2026-03-04,5\n", Options{}, "fault: …--skip-lines 2…"},
 		{"told.csv", "Account,Main\n\ndate,sum\n2026-03-04,5\n", Options{SkipLines: new(2)}, `{"date":"2026-03-04","sum":"5"}`},
 		{"no header.csv", "1,Ann\n2,Bo\n", Options{}, "fault: line 1: …--columns…--skip-lines 0…"},
+		{"one record.csv", "1,Ann,5\n", Options{}, "fault: …looks like a record…"},
+		{"counting.csv", "1,2,3\n4,5,6\n", Options{}, "fault: …looks like a record…"},
+		{"addresses.csv", "ann@example.com\nbo@example.org\n", Options{}, "fault: …looks like a record…"},
+		{"codes.csv", "SO-1001,Ann\nSO-1002,Bo\n", Options{}, "fault: …looks like a record…"},
+		{"named months.csv", "Ann,24 Mar 2026\nBo,1 May 2026\n", Options{}, "fault: …looks like a record…"},
+		{"code as a name.csv", "ISO3166,col1\nFR,val1\n", Options{}, `{"ISO3166":"FR","col1":"val1"}`},
+		{"years and no rows.csv", "ISO3166,2024,2025\n", Options{}, ""},
+		{"header too short.csv", "id,name\nBo,Li,x\nCy,Doe,7\nDi,Doe,7\n", Options{}, "fault: line 1: either…"},
+		{"joined.csv", "id,v\n1,a\n\ufeff\"id\",v\n2,b\n", Options{}, "{…}\nline 3: the row repeats the header…\n{…"},
+		{"progress.log", "10%\r20%\nb\nc\n", Options{}, `{"line":"10%\r20%"}` + "\n" + `{"line":"b"}` + "\n" + `{"line":"c"}`},
+		{"first ending differs.csv", "id\r1\n2\n3\n", Options{}, "fault: line 1: …one kind of line ending"},
+		{"later ending differs.csv", "id\n1\r2\n3\n", Options{}, "line 2: …one kind of line ending\n" + `{"id":"3"}`},
+		{"all skipped.csv", "id\n1\n", Options{SkipLines: new(3)}, "fault: --skip-lines 3 goes past the end…"},
+		{"header skipped.csv", "id\n", Options{SkipLines: new(1), Columns: []string{"n"}}, ""},
 		{"columns.csv", "1;A,n\n2;Bo\n", Options{Columns: []string{"id", "v"}}, `{"id":"1","v":"A,n"}` + "\n{…"},
 		{"columns repeated.csv", "ID,V\n1,a\n", Options{Columns: []string{"id", "v"}}, `{"id":"1","v":"a"}`},
 		{"delimiter.dat", "a:b,c\n1:2,3\n", Options{Delimiter: ":"}, `{"a":"1","b,c":"2,3"}`},
-		{"quoted word.csv", "id,t\n1,\"Jaws\" poster\n2,\"a \"b\" c\"\n", Options{}, `{"id":"1","t":"\"Jaws\" poster"}` + "\nline 3: field 2 has a single quote…"},
+		{"quoted word.csv", "id,t\n1,\"Jaws\" poster\n2,\"a \"b\" c\"\n", Options{}, `{"id":"1","t":"\"Jaws\" poster"}` + "\nline 3: field 2 has a lone quote…"},
 		{"latin header.csv", "\ncaf\xe9,b\n", Options{}, "fault: line 2: …--encoding…"},
 		{"wide.csv", strings.Repeat("a,", MaxColumns) + "a\n", Options{}, "fault: …limit of 16384…"},
 		{"no newline.csv", strings.Repeat("a", HeadSize), Options{}, "fault: line 1: …1 MiB…"},
@@ -84,6 +98,17 @@ func TestDetection(t *testing.T) {
 		{"wide characters.csv", "i\x00d\x00\n\x00", Options{}, "fault: …--encoding utf-16le"},
 	} {
 		t.Run(c.name, func(t *testing.T) { match(t, convert(c.name, c.text, c.options), c.want) })
+	}
+}
+
+func TestEvidenceOfDecimalCommas(t *testing.T) {
+	for cell, want := range map[string]bool{
+		"1,5": true, "0,125": true, "1.234,567": true, "1 234,50": true, "(12,50 €)": true, "1.234.000": true,
+		"1,234": false, "1,234.50": false, "1,234,567": false, "1.5": false, "24.03.2026": false, "Doe, Al": false,
+	} {
+		if got := detect(t, "a.tsv", "id\tsum\n1\t"+cell+"\n", Options{}).DecimalCommas; got != want {
+			t.Errorf("%q: got %t, want %t", cell, got, want)
+		}
 	}
 }
 

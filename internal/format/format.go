@@ -36,6 +36,8 @@ type Layout struct {
 	// Compression and Encoding are only shown; the caller undoes both and fills them in.
 	Compression string `json:"compression,omitempty"`
 	Encoding    string `json:"encoding,omitempty"`
+	// BOM says that the text begins with a byte order mark.
+	BOM bool `json:"byte_order_mark,omitempty"`
 
 	Delimiter string `json:"delimiter,omitempty"`
 	// Spaced says that a space follows each delimiter, and is no part of the value.
@@ -53,7 +55,7 @@ type Layout struct {
 	Spare []string `json:"spare_columns,omitempty"`
 	// Trailing counts the empty fields that most rows have after Columns.
 	Trailing int `json:"trailing_delimiters,omitempty"`
-	// DecimalCommas says that numbers such as 1,50 were seen, so 1.500 is in doubt.
+	// DecimalCommas says that numbers such as 1,50 were seen or declared.
 	DecimalCommas bool `json:"decimal_commas,omitempty"`
 	// RejectColumns come before Columns in a resubmitted rejects file, and are dropped.
 	RejectColumns []string `json:"reject_columns,omitempty"`
@@ -64,6 +66,9 @@ type Layout struct {
 
 // tabular reports whether records are cells under Columns, rather than JSON.
 func (l *Layout) tabular() bool { return l != nil && (l.Format == CSV || l.Format == Lines) }
+
+// pointInDoubt reports whether 1.500 may well be fifteen hundred.
+func (l *Layout) pointInDoubt() bool { return l.tabular() && (l.Delimiter == ";" || l.DecimalCommas) }
 
 func (l *Layout) delimiter() byte { return cmp.Or(l.Delimiter, ",")[0] }
 

@@ -8,11 +8,17 @@ import (
 	"strings"
 )
 
+// delimiterClass matches any character that can be a delimiter.
+const delimiterClass = `[^"\r\n[:alnum:][:^ascii:]]`
+
 // sepLine is how a file tells Excel its delimiter.
-var sepLine = regexp.MustCompile(`^"?(?i:sep)=([^"\r\n[:alnum:][:^ascii:]])"?[,;\t|]*(\r|\n|$)`)
+var sepLine = regexp.MustCompile(`^"?(?i:sep)=(` + delimiterClass + `)"?[,;\t|]*(\r|\n|$)`)
 
 // detectTable fills in the layout of a CSV file.
 func (h *fileHead) detectTable(l *Layout, extension string, o Options) error {
+	if h.mixed && h.at.Line == 1 {
+		return badData(1, "the line ends in CR, and most others in LF; save the file with one kind of line ending")
+	}
 	delimiter := o.delimiter()
 	if match := sepLine.FindSubmatch(bytes.TrimPrefix(h.text, []byte(byteOrderMark))); match != nil {
 		if delimiter == 0 {
@@ -63,6 +69,8 @@ func (h *fileHead) detectTable(l *Layout, extension string, o Options) error {
 	default:
 		header, body = o.Columns, t.rows
 	}
+	l.DecimalCommas = strings.EqualFold(o.Decimal, "comma") || l.hadDecimalCommas() ||
+		slices.ContainsFunc(body, func(row sampleRow) bool { return slices.ContainsFunc(row.cells, decimalComma) })
 	if l.fit(header, body); len(l.Columns) > MaxColumns {
 		return tooWide(first.start.Line)
 	}
@@ -91,35 +99,26 @@ func (t *sample) doubt(o Options) error {
 
 // fit names the columns, and learns from the first rows what follows the last of them.
 func (l *Layout) fit(header []string, body []sampleRow) {
-	added, width := len(l.RejectColumns), len(header)
+	width := len(header)
 	for width > 0 && strings.TrimSpace(header[width-1]) == "" {
 		width--
 	}
-	if added > 0 {
-		// A spreadsheet pads every row to the longest, which was rejected for its length.
-		l.name(header[:width], width)
-		l.Trailing = len(header) - width
-	} else {
-		for _, row := range body {
-			if len(row.cells) <= len(header) {
-				width = max(width, row.width)
-			}
-		}
-		l.name(header, width)
+	if len(l.RejectColumns) > 0 {
+		l.name(header, width) // a rejects file is made of odd rows, so they prove nothing
+		return
 	}
+	for _, row := range body {
+		if len(row.cells) <= len(header) {
+			width = max(width, row.width)
+		}
+	}
+	l.name(header, width)
 	trailing := map[int]int{}
 	for _, row := range body {
-		if extra := len(row.cells) - added - width; extra > 0 && row.width-added <= width {
-			trailing[extra]++
-		}
-		l.DecimalCommas = l.DecimalCommas || slices.ContainsFunc(row.cells, func(cell string) bool {
-			return strings.Contains(cell, ",") && decimalComma(cell)
-		})
-	}
-	for extra, rows := range trailing {
-		// A rejects file is made of odd rows, so its majority proves nothing.
-		if rows*2 > len(body) && added == 0 {
-			l.Trailing = extra
+		if extra := len(row.cells) - width; extra > 0 && row.width <= width {
+			if trailing[extra]++; trailing[extra]*2 > len(body) {
+				l.Trailing = extra
+			}
 		}
 	}
 }

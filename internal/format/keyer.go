@@ -70,7 +70,7 @@ func (k *Keyer) cell(cells [][]byte, l *Layout) ([]byte, error) {
 		}
 	}
 	if k.layout != l || k.index >= len(cells) {
-		return nil, fmt.Errorf("too few fields: the row ends before %q", k.column)
+		return nil, l.wrongLength(cells)
 	}
 	return bytes.TrimSpace(cells[k.index]), nil
 }

@@ -2,6 +2,8 @@ package format
 
 import (
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -20,8 +22,30 @@ var (
 	dateShape    = regexp.MustCompile(`^\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T]\d.*)?$`)
 	isYear       = regexp.MustCompile(`^\s*(19|20)\d\d\s*$`).MatchString
 	isIdentifier = regexp.MustCompile(`^[a-z][a-z0-9_]*$`).MatchString
-	decimalComma = regexp.MustCompile(`^\s*-?\d+(\.\d{3})*,\d\d?\s*$`).MatchString
+	// isValue matches texts that seldom name a column.
+	isValue = regexp.MustCompile(`^\s*(` + strings.Join([]string{
+		`[^@\s]+@[^@\s]+\.\w+`, // an email address
+		`\w+://\S+`,            // a URL
+		`[[:xdigit:]]{8}(-?[[:xdigit:]]{4}){3}-?[[:xdigit:]]{12}`, // a UUID
+		`(?i:true|false)`,
+		`\d\d?:\d\d(:\d\d)?`, // a time of day
+		`(\d\d?[- ][A-Za-z]{3,9}|[A-Za-z]{3,9} \d\d?,?)[- ]\d{2,4}`, // a date with its month's name
+	}, "|") + `)\s*$`).MatchString
+	// isCode matches SO-1001, but also a name such as ISO3166.
+	isCode = regexp.MustCompile(`^\s*[A-Za-z]+[-_]?\d{3}[-\w]*\s*$`).MatchString
 )
+
+// decimalComma reports whether a cell is a number only if its decimal mark is a comma.
+func decimalComma(cell string) bool {
+	if len(cell) > 64 || !strings.Contains(cell, ",") && strings.Count(cell, ".") < 2 {
+		return false
+	}
+	reads := func(mark byte) bool {
+		_, err := (&parser{mark: mark}).respell(strings.TrimSpace(cell), false)
+		return err == nil
+	}
+	return reads(',') && !reads('.')
+}
 
 func kindOf(cell string) kind {
 	switch cell = strings.TrimSpace(cell); {
@@ -37,9 +61,14 @@ func kindOf(cell string) kind {
 	return textKind
 }
 
-// follows reports whether b is the whole number after a.
-func follows(a, b string) bool {
-	x, okA := smallNumber([]byte(a))
-	y, okB := smallNumber([]byte(b))
-	return okA && okB && y == x+1
+// countsFrom returns a row's first number, if at least the next two count up from it.
+func countsFrom(cells []string) (from int, ok bool) {
+	first := slices.IndexFunc(cells, func(cell string) bool { return kindOf(cell) > textKind })
+	if first < 0 || first+3 > len(cells) {
+		return 0, false
+	}
+	from = atoi(strings.TrimSpace(cells[first]))
+	return from, slices.EqualFunc(cells[first:first+3], []int{from, from + 1, from + 2}, func(cell string, n int) bool {
+		return strings.TrimSpace(cell) == strconv.Itoa(n)
+	})
 }

@@ -149,6 +149,8 @@ func (t *sample) findHeader() {
 			contrast := t.contrast(i, wider)
 			afterTitle := fullest == 1 && i <= 3 && !slices.ContainsFunc(row.cells, proseLike)
 			switch {
+			case wider && contrast && i == 1 && !row.afterGap && t.rows[0].identifiers():
+				t.rival = i
 			case wider && (row.afterGap || contrast) && (full < 2 || t.header == 0 && row.width > 2*widest):
 				t.header, t.rival = i, 0
 			case wider && afterTitle && !isIdentifier(t.rows[0].cells[0]):
@@ -199,27 +201,34 @@ func (t *sample) kindBelow(i, column int) kind {
 	return kind(slices.Index(seen[:], slices.Max(seen[:])))
 }
 
-// headless reports whether the header is a row of data: it has numbers or
-// dates, and has them just where the rows below do.
+// headless reports whether the header is a row of data: it has values such as
+// numbers or dates, and no text above a column of them.
 func (t *sample) headless() bool {
-	header, typed, counting := t.rows[t.header], 0, 0
-	for column, cell := range header.cells {
-		own, below := kindOf(cell), t.kindBelow(t.header, column)
-		if own == textKind && below > textKind {
-			return false
+	header, next := t.rows[t.header].cells, []string(nil)
+	if t.header+1 < len(t.rows) {
+		next = t.rows[t.header+1].cells
+	}
+	from, numbered := countsFrom(header)
+	if _, alike := countsFrom(next); numbered && from <= 1 && !alike {
+		return false // columns are sometimes numbered
+	}
+	data := false
+	for column, cell := range header {
+		own, below, under := kindOf(cell), t.kindBelow(t.header, column), ""
+		if column < len(next) {
+			under = next[column]
 		}
-		if own > textKind && own == below {
-			if next := t.rows[t.header+1].cells; isYear(cell) && (column >= len(next) || !isYear(next[column])) {
-				continue
-			}
-			typed++
-			if column > 0 && follows(header.cells[column-1], cell) {
-				counting++
-			}
+		switch {
+		case own == textKind && below > textKind:
+			return false
+		case own == textKind:
+			data = data || isValue(cell) && (next == nil || isValue(under)) || isCode(cell) && isCode(under)
+		case own == emptyKind || isYear(cell) && !isYear(under):
+		default:
+			data = data || own == below || next == nil || own == numberKind && below == emptyKind
 		}
 	}
-	// Columns are sometimes numbered.
-	return typed > 0 && (counting < 2 || counting < typed-1)
+	return data
 }
 
 // named reports whether the row could be a header: mostly filled, with text or years.
@@ -227,6 +236,11 @@ func (r sampleRow) named() bool {
 	return r.filled*2 > r.width && !slices.ContainsFunc(r.cells, func(cell string) bool {
 		return kindOf(cell) > textKind && !isYear(cell)
 	})
+}
+
+// identifiers reports whether the row is several names as programs write them, which no title is.
+func (r sampleRow) identifiers() bool {
+	return r.width > 1 && !slices.ContainsFunc(r.cells[:r.width], func(cell string) bool { return !isIdentifier(cell) })
 }
 
 // proseLike reports whether a cell looks like a piece of a sentence that was split by mistake.

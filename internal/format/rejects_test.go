@@ -1,0 +1,135 @@
+package format
+
+import (
+	"encoding/csv"
+	"strings"
+	"testing"
+)
+
+// rejectAll writes a rejects file of all the records, by way of their stored form.
+func rejectAll(tb testing.TB, o Output, records []Record) string {
+	tb.Helper()
+	var rejects []Reject
+	for _, r := range records {
+		rejects = append(rejects, r.Reject("no"))
+	}
+	rejects, err := ParseRejects(AppendRejects(nil, rejects))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	l, files := records[0].Layout, records[0].File != ""
+	return string(o.RejectsHeader(l, files)) + string(o.RejectRows(l, files, rejects))
+}
+
+func TestRejectsCanBeResubmitted(t *testing.T) {
+	for _, c := range []struct {
+		name, text string
+		options    Options
+		want       string
+	}{
+		{"a.csv", "Title\nid; v ;\n1;=2;\n2;'=3;\n", Options{SkipLines: new(1)}, "slicelane_line;slicelane_error;id; v ;\n3;no;1;'=2;\n4;no;2;''=3;\n"},
+		{"b.csv", "a,a,\n1,2,3\n", Options{}, "slicelane_line,slicelane_error,a,a,column_3\n2,no,1,2,3\n"},
+		{"c.csv", "1,x\n", Options{Columns: []string{"id", "v"}}, "slicelane_line,slicelane_error,id,v\n1,no,1,x\n"},
+		{"a.txt", "a,b\n", Options{}, "slicelane_line,slicelane_error,line\n1,no,\"a,b\"\n"},
+		{"d.csv", "\ufeffa,b\né,2\n", Options{}, "\ufeffslicelane_line,slicelane_error,a,b\n2,no,é,2\n"},
+		{"e.dat", "a:b\nx:2\n", Options{Delimiter: ":"}, "slicelane_line:slicelane_error:a:b\n2:no:x:2\n"},
+		{"f.dat", "a,b\n", Options{Format: "lines"}, "slicelane_line,slicelane_error,line\n1,no,\"a,b\"\n"},
+		{"a.json", "[{\"id\":\n9007199254740993}]", Options{}, "slicelane_line,slicelane_error,slicelane_json\n1,no,\"{\"\"id\"\":\n9007199254740993}\"\n"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			records := recordsOf(t, c.name, c.text, c.options)
+			file, want := rejectAll(t, csvOutput, records), describe[Row](records, Options{})
+			match(t, file, c.want)
+			match(t, convert("bad.csv", file, c.options), want)
+			again := rejectAll(t, Output{Delimiter: '\t', RawCells: true}, recordsOf(t, "bad.csv", file, Options{}))
+			match(t, convert("again.tsv", again, c.options), want)
+		})
+	}
+}
+
+// resaved is a table as a spreadsheet saves it: each row ends at the last column that has any value.
+func resaved(t *testing.T, file string) string {
+	t.Helper()
+	reader := csv.NewReader(strings.NewReader(file))
+	reader.FieldsPerRecord = -1
+	rows, err := reader.ReadAll()
+	if err != nil {
+		t.Fatal(err)
+	}
+	width := 0
+	for _, row := range rows {
+		width = max(width, len(trimEmpty(toCells(row), 0)))
+	}
+	var saved []byte
+	for _, row := range rows {
+		saved = Output{Delimiter: ',', RawCells: true}.appendRow(saved, toCells(append(row, make([]string, width)...)[:width]))
+	}
+	return string(saved)
+}
+
+func TestRaggedRejectsStayRejectedUntilCorrected(t *testing.T) {
+	file := rejectAll(t, csvOutput, recordsOf(t, "a.csv", "id,name,note\n1,Ann\n2,Smith,Jo,x\n3,Doe,Al,\n4,Bo,\n", Options{}))
+	const good = `{"id":"4","name":"Bo","note":""}`
+	const rejected = "line 2: too few…\nline 3: too many…\nline 4: too many…\n" + good
+	again := rejectAll(t, csvOutput, recordsOf(t, "bad.csv", resaved(t, file), Options{}))
+	for _, uncorrected := range []string{file, resaved(t, file), again, resaved(t, again)} {
+		match(t, convert("bad.csv", uncorrected, Options{}), rejected)
+	}
+
+	corrected := strings.NewReplacer("1,Ann", "1,Ann,new", "Smith,Jo", "Jo", "Doe,Al", "Al").Replace(file)
+	const want = `{"id":"1","name":"Ann","note":"new"}` + "\n" + `{"id":"2","name":"Jo","note":"x"}` + "\n" + `{"id":"3","name":"Al","note":""}` + "\n" + good
+	match(t, convert("bad.csv", corrected, Options{}), want)
+	match(t, convert("bad.csv", resaved(t, corrected), Options{}), want)
+
+	const header = "slicelane_line,slicelane_error,id,name"
+	match(t, convert("accepted.csv", header+"\n2,,1,\n", Options{}), `{"id":"1","name":""}`)
+	match(t, convert("column added.csv", header+",note\n2,\"too many fields: found 3, expected 2\",1,a,b\n", Options{}), `{"id":"1","name":"a","note":"b"}`)
+}
+
+func TestRejectsKeepAValueUnderAnUnnamedColumn(t *testing.T) {
+	records := recordsOf(t, "a.csv", "a,b,\n"+strings.Repeat("1,x,\n", sampleRows)+"2,y,z\n", Options{})
+	file := rejectAll(t, csvOutput, records[sampleRows-1:])
+	match(t, convert("bad.csv", file, Options{}), `{"a":"1","b":"x"}`+"\n"+`{"a":"2","b":"y","column_3":"z"}`)
+}
+
+func TestRejectsKeepTheDoubtAboutAPoint(t *testing.T) {
+	type sum struct{ Sum float64 }
+	for _, c := range []struct {
+		name, text, file string
+		options          Options
+	}{
+		{name: "commas.tsv", text: "id\tsum\n1\t1.234\n2\t0,5\n"},
+		{name: "semicolons.csv", text: "id;sum\n1;1.234\n"},
+		{name: "declared.csv", text: "id,sum\n1,1.234\n", options: Options{Decimal: "comma"}},
+		{name: "one of several.csv", text: "id;sum\n1;1.234\n", file: "a.csv"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			records := recordsOf(t, c.name, c.text, c.options)[:1]
+			records[0].File = c.file
+			for _, o := range []Output{{Delimiter: '\t'}, csvOutput} {
+				records = recordsOf(t, "bad.csv", rejectAll(t, o, records), Options{})
+				match(t, describe[sum](records, Options{}), "line 2: …ambiguous…")
+				match(t, describe[sum](records, Options{Decimal: "comma"}), `{"Sum":1234}`)
+			}
+		})
+	}
+}
+
+func TestRejectsOfFilesThatDiffer(t *testing.T) {
+	var records []Record
+	for _, file := range [][2]string{{"a.csv", "id,v\n1,x\n"}, {"b.csv", "ID;V\n2;y\n"}, {"c.csv", "v,w\nz,3\n4\n"}, {"d.jsonl", `{"n":5}`}} {
+		for _, r := range recordsOf(t, file[0], file[1], Options{}) {
+			r.File = file[0]
+			records = append(records, r)
+		}
+	}
+	file := rejectAll(t, csvOutput, records)
+	match(t, file, "slicelane_file,slicelane_line,slicelane_error,slicelane_json,id,v\na.csv,2,no,,1,x\nb.csv,2,no,,2,y\nc.csv…")
+	match(t, convert("bad.csv", file, Options{}),
+		`{"id":"1","v":"x"}`+"\n"+`{"id":"2","v":"y"}`+"\n"+`{"v":"z","w":"3"}`+"\nline 5: not valid JSON…\n"+`{"n":5}`)
+}
+
+func TestRejectsAsJSONLines(t *testing.T) {
+	file := rejectAll(t, Output{}, recordsOf(t, "a.jsonl", "\n{\"id\":9007199254740993}", Options{}))
+	match(t, file, `{"line":2,"record":1,"raw":"{\"id\":9007199254740993}","error":"no"}`+"\n")
+}
