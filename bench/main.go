@@ -1,0 +1,129 @@
+// Bench runs slicelane against its peers, side by side, and prints the ratios.
+// make bench builds the contestants and runs it. Arguments name the contests to run.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/slicelane/slicelane/bench/order"
+)
+
+const (
+	rows       = 2_000_000
+	signedRows = 400_000
+	noops      = 200_000
+	signTime   = 20 * time.Microsecond
+)
+
+var contests = []struct {
+	name string
+	run  func()
+}{{"convert", convert}, {"exec", execCat}, {"picking", picking}, {"typed", typed}, {"boundaries", boundaries}, {"growth", growth}}
+
+func main() {
+	flag.Parse()
+	dir := must(os.MkdirTemp("", "slicelane-bench"))
+	defer os.RemoveAll(dir)
+	check(os.Chdir(dir))
+	fmt.Printf("%d processors, %s/%s, %s; median of %d rounds\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version(), *rounds)
+	generate("orders.csv", ordersHeader, rows, orderRow)
+	for _, contest := range contests {
+		if flag.NArg() == 0 || slices.Contains(flag.Args(), contest.name) {
+			contest.run()
+		}
+	}
+}
+
+// built is a contestant that make bench has put beside this program.
+func built(name string) string { return filepath.Join(filepath.Dir(must(os.Executable())), name) }
+
+func slicelane(program, job, input string, flags ...string) contestant {
+	return contestant{name: "slicelane", command: append([]string{built(program), "run", job, input, "--state", state, "--out", out}, flags...)}
+}
+
+// compare prints how much faster than each peer slicelane is. They must agree on the result.
+func compare(title string, records int, ours contestant, peers ...contestant) {
+	all := append([]contestant{ours}, peers...)
+	fmt.Printf("\n%s\n", title)
+	results := race(all...)
+	for i, m := range results {
+		if m.result != results[0].result {
+			log.Fatalf("%s and slicelane disagree on the result", all[i].name)
+		}
+		fmt.Printf("  %-22s %7.2f s %6.0f MB %10.0f a second", all[i].name, m.took.Seconds(), m.megabytes, float64(records)/m.took.Seconds())
+		if i > 0 {
+			fmt.Printf("   slicelane is %.2fx as fast", m.took.Seconds()/results[0].took.Seconds())
+		}
+		fmt.Println()
+	}
+}
+
+func convert() {
+	compare("convert: 2 million rows, CSV to JSON Lines", rows,
+		slicelane("slicelane", "convert", "orders.csv"),
+		contestant{"Miller", []string{"mlr", "-S", "--icsv", "--ojsonl", "cat", "orders.csv"}, true})
+}
+
+func execCat() {
+	slicelane("slicelane", "convert", "orders.csv").run()
+	check(os.Rename(out, "orders.jsonl"))
+	compare("exec: the same records as JSON Lines through cat, slices of 1,000, 2 lanes", rows,
+		slicelane("slicelane", "exec", "orders.jsonl", "--slice-size", "1000", "--lanes", "2", "--", "cat"),
+		contestant{"GNU parallel", []string{"parallel", "-j2", "-k", "--pipepart", "--block", "180k", "-a", "orders.jsonl", "cat"}, true})
+}
+
+func pick(slices int) contestant {
+	name := fmt.Sprintf("numbers-%d.jsonl", slices)
+	generate(name, "", slices, numberLine)
+	return slicelane("jobs", "noop", name, "--slice-size", "1", "--lanes", "64")
+}
+
+func picking() {
+	river := func(name, database string) contestant {
+		return contestant{name: name, command: []string{built("river"), strconv.Itoa(noops), database}}
+	}
+	compare("picking: 200,000 no-op slices of one record, end to end", noops, pick(noops),
+		river("River on SQLite", state+"/river.db"), river("River on PostgreSQL", os.Getenv("SLICELANE_TEST_POSTGRES")))
+}
+
+func typed() {
+	generate("signed.csv", ordersHeader, signedRows, orderRow)
+	const trial = 10_000_000
+	best := time.Hour
+	for range 20 {
+		began := time.Now()
+		runtime.KeepAlive(order.Sign(order.Order{ID: 1}, trial))
+		best = min(best, time.Since(began))
+	}
+	check(os.Setenv("ROUNDS", strconv.Itoa(int(trial*signTime/best))))
+	compare("typed: 400,000 rows, a handler that burns 20 µs a record, 2 lanes", signedRows,
+		slicelane("jobs", "sign", "signed.csv", "--lanes", "2"),
+		contestant{name: "a plain loop", command: []string{built("loop"), "signed.csv", out}})
+}
+
+func boundaries() {
+	compare("boundaries: finding the records of 2 million rows with quotes", rows,
+		contestant{"slicelane", []string{built("boundaries"), "slicelane", "orders.csv"}, true},
+		contestant{"encoding/csv", []string{built("boundaries"), "standard", "orders.csv"}, true})
+}
+
+func growth() {
+	generate("tenfold.csv", ordersHeader, 10*rows, orderRow)
+	fmt.Printf("\ngrowth: at ten times the size\n")
+	grow := func(title string, small, large contestant) {
+		m := race(small, large)
+		fmt.Printf("  %-36s time %5.2f to %5.2f s (%.1fx)   memory %3.0f to %3.0f MB (%.2fx)\n", title,
+			m[0].took.Seconds(), m[1].took.Seconds(), m[1].took.Seconds()/m[0].took.Seconds(),
+			m[0].megabytes, m[1].megabytes, m[1].megabytes/m[0].megabytes)
+	}
+	grow("convert, 2 to 20 million rows", slicelane("slicelane", "convert", "orders.csv"), slicelane("slicelane", "convert", "tenfold.csv"))
+	grow("picking, 100,000 to 1 million slices", pick(noops/2), pick(5*noops))
+}

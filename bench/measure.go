@@ -1,0 +1,106 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"flag"
+	"hash/crc64"
+	"log"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+)
+
+var rounds = flag.Int("rounds", 3, "how often each contestant runs; the median counts")
+
+// contestant is a command that leaves its result in the file out, or prints it there.
+type contestant struct {
+	name    string
+	command []string
+	prints  bool
+}
+
+const out, state = "out.jsonl", "state"
+
+type measurement struct {
+	took      time.Duration
+	megabytes float64
+	result    uint64
+}
+
+// race runs the contestants in turn, round after round, so that all meet the same noise.
+func race(contestants ...contestant) []measurement {
+	runs := make([][]measurement, len(contestants))
+	for round := range *rounds {
+		for i, c := range contestants {
+			m := c.run()
+			if round == 0 {
+				m.result = checksum()
+			} else {
+				m.result = runs[i][0].result
+			}
+			runs[i] = append(runs[i], m)
+		}
+	}
+	medians := make([]measurement, len(runs))
+	for i, all := range runs {
+		slices.SortFunc(all, func(a, b measurement) int { return cmp.Compare(a.took, b.took) })
+		medians[i] = all[len(all)/2]
+	}
+	return medians
+}
+
+func (c contestant) run() measurement {
+	check(os.RemoveAll(state))
+	check(os.Mkdir(state, 0o700))
+	check(os.RemoveAll(out))
+	file := must(os.Create(out))
+	defer file.Close()
+	syscall.Sync() // or this run would pay for the last one's writes
+
+	var said bytes.Buffer
+	cmd := exec.Command(c.command[0], c.command[1:]...)
+	if cmd.Stderr = &said; c.prints {
+		cmd.Stdout = file
+	}
+	began := time.Now()
+	if err := cmd.Run(); err != nil {
+		log.Fatalf("%s: %v\n%s", c.name, err, &said)
+	}
+	took, peak := time.Since(began), float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+	if runtime.GOOS != "darwin" {
+		peak *= 1024
+	}
+	return measurement{took: took, megabytes: peak / 1e6}
+}
+
+// checksum stands for the result, whatever its spacing.
+func checksum() uint64 {
+	file := must(os.Open(out))
+	defer file.Close()
+	sum, lines := crc64.New(crc64.MakeTable(crc64.ISO)), bufio.NewScanner(file)
+	var compact bytes.Buffer
+	for lines.Scan() {
+		compact.Reset()
+		check(json.Compact(&compact, lines.Bytes()))
+		must(sum.Write(compact.Bytes()))
+	}
+	check(lines.Err())
+	return sum.Sum64()
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
