@@ -20,6 +20,9 @@ const (
 	lastRetry  = 5 * time.Minute
 )
 
+// postponeTime leaves room for the SDK's retries: a message that is not postponed stays hidden for minutes.
+const postponeTime = 30 * time.Second
+
 // consumer is the engine's entry for one queue.
 type consumer struct {
 	url    string
@@ -86,16 +89,20 @@ func (f *function) consume(ctx context.Context, records []events.SQSMessage, c c
 			log.ErrorContext(ctx, "message failed, and stays in its queue", "error", err)
 		}
 		reply.BatchItemFailures = append(reply.BatchItemFailures, events.SQSBatchItemFailure{ItemIdentifier: record.MessageId})
-		if err := f.postponeBriefly(ctx, c.url, record, wait); err != nil {
+		if err := f.postponeInTime(ctx, c.url, record, wait); err != nil {
 			log.WarnContext(ctx, "the message will wait for the queue's visibility timeout", "error", err)
 		}
 	}
 	return reply, nil
 }
 
-// postponeBriefly may be called after ctx has ended, in the time that is kept for the reply.
-func (f *function) postponeBriefly(ctx context.Context, url string, record events.SQSMessage, wait time.Duration) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), replyTime*3/4)
+// postponeInTime may also use the time that is kept for the reply, since ctx may have ended.
+func (f *function) postponeInTime(ctx context.Context, url string, record events.SQSMessage, wait time.Duration) error {
+	limit := postponeTime
+	if deadline, ok := ctx.Deadline(); ok {
+		limit = min(limit, max(time.Until(deadline), 0)+replyTime*3/4)
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
 	defer cancel()
 	return f.postpone(ctx, url, record.ReceiptHandle, wait)
 }

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/aws/aws-lambda-go/events"
@@ -160,6 +161,23 @@ func TestMessagesThatMustComeBackAreNamedAndPostponed(t *testing.T) {
 	if _, err := f.consume(t.Context(), []events.SQSMessage{message("stuck", "1")}, c); !errors.Is(err, engine.ErrStuck) {
 		t.Errorf("a stuck handler gave %v", err)
 	}
+}
+
+func TestPostponingTakesTheTimeThatThereIs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for left, want := range map[time.Duration]time.Duration{time.Hour: postponeTime, time.Second: 2500 * time.Millisecond, 0: 1500 * time.Millisecond} {
+			f := function{postpone: func(ctx context.Context, _, _ string, _ time.Duration) error {
+				<-ctx.Done()
+				return nil
+			}}
+			began := time.Now()
+			ctx, cancel := context.WithTimeout(t.Context(), left)
+			if err := f.postponeInTime(ctx, "", events.SQSMessage{}, 0); err != nil || time.Since(began) != want {
+				t.Errorf("with %s left, the call was given %s (%v), want %s", left, time.Since(began), err, want)
+			}
+			cancel()
+		}
+	})
 }
 
 func TestMetricsAreSummedAndLoggedOnce(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/aws/aws-lambda-go/events"
@@ -85,9 +86,12 @@ func (f *function) onRequest(ctx context.Context, req request) (any, error) {
 	}
 	// A caller can correct a mistake. Nobody hears a schedule's, so that becomes a failed batch.
 	if req.Scheduled.IsZero() {
-		if _, err := f.engine.Check(ctx, req.Request); batch.Permanent(err) {
+		switch _, err := f.engine.Check(ctx, req.Request); {
+		case errors.Is(err, batch.ErrDenied):
+			return nil, batch.Usagef("the stack may not read the input: deploy it with that bucket as InputBucket, or submit a local copy (%w)", err)
+		case batch.Permanent(err):
 			return nil, &batch.UsageError{Err: err}
-		} else if err != nil {
+		case err != nil:
 			return nil, err
 		}
 	}
