@@ -15,9 +15,9 @@ var _ = subcommand(func(a *app) *cobra.Command {
 		Use:     "submit JOB [INPUT] --stack NAME [flags]",
 		GroupID: groupStart,
 		Short:   "Run a batch on an AWS stack",
-		Long: `Run a batch on an AWS stack. INPUT is an s3:// URL, or a local file or - for
-standard input, which is uploaded first. --out and --rejects are s3:// URLs. The
-usual AWS settings for profile, region and endpoint apply.
+		Long: `Run a batch on an AWS stack. INPUT is an s3:// URL, or a local file, folder,
+glob or - for standard input, which is uploaded first. --out and --rejects are
+s3:// URLs. The usual AWS settings for profile, region and endpoint apply.
 
 With --wait, the exit codes are those of run.`,
 		Example: `  slicelane submit invoices orders.csv --stack billing --wait
@@ -41,6 +41,9 @@ func (a *app) submit(ctx context.Context, req batch.Request, wait bool) error {
 	var status batch.Status
 	req.Input = a.orStdin(req)
 	err = a.withStdinFile(ctx, req, func(req batch.Request) (err error) {
+		if req.Input != "" && !isRemote(req.Input) {
+			defer time.AfterFunc(uploadPatience, func() { a.notef("Uploading the input, and waiting for the stack to check it.") }).Stop()
+		}
 		status, err = s.stack.Submit(ctx, req)
 		return err
 	})
@@ -65,7 +68,9 @@ func (a *app) submit(ctx context.Context, req batch.Request, wait bool) error {
 }
 
 const (
-	pollPeriod = time.Second
+	// uploadPatience is how long a submit may be silent.
+	uploadPatience = 3 * time.Second
+	pollPeriod     = time.Second
 	// pollFailures is how many reads in a row may fail, each after the SDK's own retries.
 	pollFailures = 5
 )

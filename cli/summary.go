@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -72,6 +73,10 @@ func verifyResults(ctx context.Context, s *site, b *batch.Batch, status *batch.S
 		status.Rejects = ""
 	}
 	err := s.CheckOutput(ctx, b)
+	if !s.local() && errors.Is(err, batch.ErrDenied) { // the stack may write where its operator may not read
+		status.Warnings = append(status.Warnings, "you may not read the output, so it was not checked")
+		return true
+	}
 	if err != nil {
 		status.Output, status.Warnings = "", append(status.Warnings, err.Error())
 	}

@@ -7,9 +7,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/smithy-go"
@@ -51,7 +54,7 @@ func Open(ctx context.Context, name string) (*Stack, error) {
 		return outputs[key]
 	}
 	s := &Stack{
-		config: cfg, objects: awsbackend.NewObjects(cfg), lambda: lambda.NewFromConfig(cfg),
+		config: cfg, objects: awsbackend.NewObjects(cfg), lambda: lambda.NewFromConfig(cfg, waitForSlicer),
 		slicer: output("SlicerFunction"), worker: output("WorkerFunction"), finalizer: output("FinalizerFunction"),
 		deadLetters: output("DeadLetterQueue"), failures: output("FailureQueue"), sweep: output("SweepRule"),
 	}
@@ -70,6 +73,13 @@ func Open(ctx context.Context, name string) (*Stack, error) {
 		Timing:  engine.Lambda(s.resources.MaxSliceTimeout),
 	})
 	return s, nil
+}
+
+// waitForSlicer outlasts the longest invocation, as the slicer may list a large prefix before it answers.
+func waitForSlicer(o *lambda.Options) {
+	if client, ok := o.HTTPClient.(*awshttp.BuildableClient); ok {
+		o.HTTPClient = client.WithTransportOptions(func(t *http.Transport) { t.ResponseHeaderTimeout = 16 * time.Minute })
+	}
 }
 
 func readOutputs(ctx context.Context, cfg aws.Config, name string) (map[string]string, error) {

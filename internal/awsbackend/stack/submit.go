@@ -24,6 +24,9 @@ func (s *Stack) Submit(ctx context.Context, req batch.Request) (status batch.Sta
 		if req.Input, err = s.upload(ctx, req.Input); err != nil {
 			return status, err
 		}
+		if err := s.checkKey(ctx, req); err != nil {
+			return status, err
+		}
 	}
 	payload, err := json.Marshal(req)
 	if err != nil {
@@ -45,4 +48,27 @@ func (s *Stack) Submit(ctx context.Context, req batch.Request) (status batch.Sta
 		return status, fmt.Errorf("the slicer %s failed, and the same request is safe to send again: %.1000s", s.slicer, cmp.Or(answer.ErrorMessage, string(reply.Payload)))
 	}
 	return answer.Status, nil
+}
+
+// checkKey refuses an upload whose key has been used for other contents of the
+// same name. Those lie in another folder, so the engine would start a second
+// batch for one trigger, where it finds the first for a file that was replaced.
+func (s *Stack) checkKey(ctx context.Context, req batch.Request) error {
+	if req.Key == "" || req.Again {
+		return nil
+	}
+	all, err := s.engine.List(ctx)
+	if err != nil {
+		return err
+	}
+	name, _ := s.uploadName(req.Input)
+	for _, b := range all {
+		if other, uploaded := s.uploadName(b.Input); !uploaded || other != name || b.Job != req.Job || b.Key != req.Key {
+			continue
+		} else if b.Input == req.Input {
+			return nil
+		}
+		err = batch.Usagef("batch %s has the key %q, and was started from other contents: to run these as well, add --again or give another --key", b.Batch, b.Key)
+	}
+	return err
 }

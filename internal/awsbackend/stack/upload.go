@@ -11,6 +11,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -57,6 +58,13 @@ func (s *Stack) upload(ctx context.Context, location string) (string, error) {
 		return folder + files[0].name, uploads.Wait()
 	}
 	return folder, uploads.Wait()
+}
+
+// uploadName returns the part of an upload's location that does not depend on its contents.
+func (s *Stack) uploadName(location string) (name string, uploaded bool) {
+	below, uploaded := strings.CutPrefix(location, s.resources.Uploads())
+	_, name, _ = strings.Cut(below, "/")
+	return name, uploaded
 }
 
 func (s *Stack) uploadFile(ctx context.Context, f *file, to string) error {
@@ -130,15 +138,16 @@ func findFiles(location string) (files []*file, single bool, err error) {
 		return nil, false, batch.Usagef("there is no file or folder %s: check the name", location)
 	case info.IsDir():
 		location = strings.TrimSuffix(location, "/") + "/"
+	case !info.Mode().IsRegular():
+		return nil, false, batch.Usagef("%s is a pipe or a device, which cannot be read twice: pipe it to standard input, with - as INPUT", location)
 	default:
 		return []*file{{path: location, name: info.Name()}}, true, nil
 	}
 	folder, reads := input.Selection(location)
-	err = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && reads(folder+name) {
-			files = append(files, &file{path: folder + name, name: name})
+	err = walk(folder, nil, func(path string) {
+		if reads(path) {
+			files = append(files, &file{path: path, name: strings.TrimPrefix(path, folder)})
 		}
-		return err
 	})
 	if err != nil {
 		return nil, false, batch.Usagef("cannot list %s: %w", folder, err)
@@ -146,4 +155,27 @@ func findFiles(location string) (files []*file, single bool, err error) {
 		return nil, false, batch.Usagef("no file matches %s: check the pattern", location)
 	}
 	return files, false, nil
+}
+
+// walk visits the regular files below a folder and follows links, as the local
+// backend's listing does. Using that would link SQLite into the Go client.
+func walk(folder string, above []fs.FileInfo, visit func(path string)) error {
+	self, err := os.Stat(folder)
+	if err != nil || slices.ContainsFunc(above, func(info fs.FileInfo) bool { return os.SameFile(info, self) }) {
+		return err
+	}
+	entries, err := os.ReadDir(folder)
+	for i := 0; err == nil && i < len(entries); i++ {
+		path := folder + entries[i].Name()
+		switch info, statErr := os.Stat(path); {
+		case errors.Is(statErr, fs.ErrNotExist): // a link to nothing
+		case statErr != nil:
+			err = statErr
+		case info.IsDir():
+			err = walk(path+"/", append(above, self), visit)
+		case info.Mode().IsRegular():
+			visit(path)
+		}
+	}
+	return err
 }
