@@ -30,6 +30,8 @@ Parameters:
     Description: The name of a bucket of yours that batches may read.
     Type: String
     Default: ""
+    AllowedPattern: "[a-z0-9.-]*"
+    ConstraintDescription: must be a bucket's name, without s3:// or a path
   InputPrefix:
     Description: Uploads under this prefix of InputBucket start batches, once the bucket sends its events to EventBridge.
     Type: String
@@ -38,6 +40,7 @@ Parameters:
     Description: The job that those uploads run. If empty, the folder below InputPrefix names it.
     Type: String
     Default: ""
+    AllowedPattern: "[A-Za-z0-9_-]*"
 
   ScheduleExpression:
     Description: When to run ScheduleJob, in UTC, such as cron(0 2 * * ? *).
@@ -47,10 +50,14 @@ Parameters:
     Description: The job that the schedule runs.
     Type: String
     Default: ""
+    AllowedPattern: "[A-Za-z0-9_-]*"
   ScheduleInput:
     Description: Its input, such as s3://BUCKET/orders/{yesterday}.csv. Empty for a job with its own source.
     Type: String
     Default: ""
+    # It is pasted into JSON.
+    AllowedPattern: '(s3://[^"\\]+)?'
+    ConstraintDescription: must be an s3:// URL without quotes or backslashes
 
   WorkerPolicies:
     Description: ARNs of managed policies that the jobs' handlers need, with commas between.
@@ -81,6 +88,8 @@ Parameters:
     Description: A key for the table, the queues and the bucket. If empty, AWS's own keys encrypt them.
     Type: String
     Default: ""
+    AllowedPattern: (arn:[a-z-]+:kms:.+:key/.+)?
+    ConstraintDescription: must be the key's ARN, since a policy cannot name a key by its ID or alias
 
   EventBusName:
     Description: The bus that receives the completion events.
@@ -543,6 +552,54 @@ Resources:
                 Action: events:PutEvents
                 Resource: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/${EventBusName}
 
+  # Attached to nothing: it is for the people and programs that use the stack.
+  OperatorPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: What the command and the Go client need to start, read and steer this stack's batches.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: cloudformation:DescribeStacks
+            Resource: !Sub arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:stack/${AWS::StackName}/*
+          - Effect: Allow
+            Action: lambda:InvokeFunction
+            Resource: !GetAtt Slicer.Arn
+          - Effect: Allow
+            Action: ["dynamodb:GetItem", "dynamodb:PutItem", "dynamodb:Query"]
+            Resource: !GetAtt Table.Arn
+          - Effect: Allow
+            Action: sqs:SendMessage
+            Resource: [!GetAtt SlicerQueue.Arn, !GetAtt FinalizerQueue.Arn]
+          - Effect: Allow
+            Action: ["s3:GetObject", "s3:ListBucket", "s3:PutObject"]
+            Resource: [!GetAtt Bucket.Arn, !Sub "${Bucket.Arn}/*"]
+          - !If
+            - HasKey
+            - Effect: Allow
+              Action: ["kms:Decrypt", "kms:GenerateDataKey"]
+              Resource: !Ref KmsKeyArn
+            - !Ref AWS::NoValue
+          # The rest is for doctor.
+          - Effect: Allow
+            Action: ["lambda:GetFunctionConfiguration", "lambda:GetFunctionConcurrency", "lambda:GetFunctionRecursionConfig"]
+            Resource: [!GetAtt Slicer.Arn, !GetAtt Worker.Arn, !GetAtt Finalizer.Arn]
+          - Effect: Allow
+            Action: lambda:ListEventSourceMappings
+            Resource: "*"
+          - Effect: Allow
+            Action: sqs:GetQueueAttributes
+            Resource:
+              - !GetAtt SlicerQueue.Arn
+              - !GetAtt WorkerQueue.Arn
+              - !GetAtt FinalizerQueue.Arn
+              - !GetAtt DeadLetterQueue.Arn
+              - !GetAtt FailureQueue.Arn
+          - Effect: Allow
+            Action: events:DescribeRule
+            Resource: !GetAtt FinalizerSweep.Arn
+
   # Logs, alarms and the dashboard.
 
   SlicerLogs:
@@ -672,6 +729,9 @@ Outputs:
   Bucket:
     Description: Upload to input/JOB/, and find the results in results/JOB/BATCH/.
     Value: !Ref Bucket
+  OperatorPolicy:
+    Description: Attach it to whoever runs the command or the Go client.
+    Value: !Ref OperatorPolicy
   Table: {Value: !Ref Table}
   SlicerFunction: {Value: !Ref Slicer}
   WorkerFunction: {Value: !Ref Worker}

@@ -26,7 +26,7 @@ type deployment struct {
 	*template
 	// operator reaches the deployment as the command and the Go client do.
 	operator *stack.Stack
-	// proxy carries the calls that are made with the functions' roles.
+	// proxy carries the calls that are made with the functions' roles, and by the command.
 	proxy     *emulator.Proxy
 	functions map[string]*function // by logical ID
 	bucket    string
@@ -60,6 +60,7 @@ func deploy(t *testing.T, o options) *deployment {
 		objects: awsbackend.NewObjects(cfg), sqs: sqs.NewFromConfig(cfg), bus: eventbridge.NewFromConfig(cfg),
 		s3: s3.NewFromConfig(cfg, func(o *s3.Options) { o.UsePathStyle = true }),
 	}
+	d.proxy.Use(playLambda)
 	d.bucket = d.outputs["Bucket"]
 	if o.drift != nil {
 		o.drift(d.template)

@@ -5,5 +5,5 @@
 // runtime interface emulator, with the template's variables and timeouts. The
 // harness plays the rest of Lambda as the template sets it up: the event source
 // mappings, the triggers, and the retries of an asynchronous call. Every call
-// that a function makes is compared with its role.
+// that a function or the command makes is compared with its policy.
 package e2e

@@ -17,6 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
+	"github.com/slicelane/slicelane/internal/awsbackend"
 	"github.com/slicelane/slicelane/internal/batch"
 	"github.com/slicelane/slicelane/internal/emulator"
 )
@@ -126,13 +127,37 @@ func testFailingSlice(t *testing.T) {
 			t.Errorf("error %d is %+v", i, e)
 		}
 	}
-	if shown := d.slicelane("errors", id, "--stack", d.stack); len(errs) != attempts || !hasAll(string(shown), "the ledger is locked") {
-		t.Errorf("%d errors, want %d; the command shows:\n%s", len(errs), attempts, shown)
+	if len(errs) != attempts {
+		t.Errorf("%d errors, want %d", len(errs), attempts)
 	}
+	d.slicelane("errors", id).want(0, "7 attempts of slice 1", "the ledger is locked")
+	d.slicelane("errors", id, "--all").want(0, "slice 1, attempt 7")
+	d.slicelane("status", id).want(0, "failed after", "4 done", "retry "+id, "--stack "+d.stack)
 
-	_, err := d.operator.Engine().Retry(t.Context(), id, false, batch.Controls{})
-	check(t, err)
+	d.slicelane("retry", id).want(0, "has begun round 2")
 	d.wantOutput(d.endedRound(id, 2), want)
+}
+
+// testRejectFailed reads from the user's own bucket, which not every role may do.
+func testRejectFailed(t *testing.T) {
+	t.Parallel()
+	bucket := emulator.Name()
+	d := deploy(t, options{testJobs: true, params: object{"InputBucket": bucket}})
+	_, err := d.s3.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: &bucket})
+	check(t, err)
+	csv, _ := orders(4)
+	_, want := orders(2)
+	input, rejects := awsbackend.Location(bucket, "in.csv"), awsbackend.Location(d.bucket, "results/bad.csv")
+	check(t, d.objects.Put(t.Context(), input, []byte(csv)))
+
+	line := []string{"submit", "poison", input, "--slice-size", "2", "--attempts", "1", "--rejects", rejects, "--wait", "--json"}
+	id := d.slicelane(line...).want(1, `"failed"`).batch().Batch
+	d.slicelane(line...).want(1, "nothing was run", "retry "+id)
+	d.awaitBatch(id, "closed", (*batch.Batch).Closed)
+	c := d.slicelane("retry", id, "--reject-failed", "--wait", "--json").want(3).batch()
+	if c.Round != 2 || c.Records.Rejected != 2 || d.get(c.Output) != want || !hasAll(d.get(rejects), "3,"+secret, "4,"+secret, "the ledger is locked") {
+		t.Errorf("the batch ended as %+v, with the rejects:\n%s", c, d.get(rejects))
+	}
 }
 
 func testInterruptedJoin(t *testing.T) {

@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -24,17 +23,11 @@ func writeFile(t *testing.T, path, data string) string {
 	return path
 }
 
-// slicelane runs the command.
-func (d *deployment) slicelane(args ...string) []byte {
-	d.Helper()
-	return run(d.T, filepath.Join(shared.bin, "slicelane"), args...)
-}
-
 // runLocally returns the output of convert on this machine.
 func (d *deployment) runLocally(input string) string {
 	d.Helper()
 	out := filepath.Join(d.TempDir(), "out.jsonl")
-	d.slicelane("run", "convert", input, "--out", out, "--state", d.TempDir())
+	run(d.T, filepath.Join(shared.bin, "slicelane"), "run", "convert", input, "--out", out, "--state", d.TempDir())
 	data, err := os.ReadFile(out)
 	check(d.T, err)
 	return string(data)
@@ -72,6 +65,8 @@ func testFoldersAndKeys(t *testing.T) {
 	for name, data := range map[string]string{"a.csv": "id\n1\n2\n", "deep/b c.jsonl": `{"id":3}`, "z.csv": "id\n4\n", ".env": "KEY=1"} {
 		writeFile(t, filepath.Join(folder, name), data)
 	}
+	check(t, os.Symlink(filepath.Dir(writeFile(t, filepath.Join(t.TempDir(), "m.csv"), "id\n5\n")), filepath.Join(folder, "linked")))
+	check(t, os.Symlink(folder, filepath.Join(folder, "deep", "back")))
 	id := d.submit("convert", batch.Settings{Input: folder, SliceSize: 2})
 	whole := d.ended(id)
 	d.wantOutput(whole, d.runLocally(folder))
@@ -82,19 +77,15 @@ func testFoldersAndKeys(t *testing.T) {
 		t.Error("a hidden file was uploaded")
 	}
 
-	// The command uploads a glob's files, waits, and reads the stack.
+	// A local glob's files are uploaded, and one in S3 is matched there.
 	glob := filepath.Join(folder, "*.csv")
-	var submitted completion
-	check(t, json.Unmarshal(d.slicelane("submit", "convert", glob, "--stack", d.stack, "--wait", "--json"), &submitted))
-	d.wantOutput(submitted, d.runLocally(glob))
-	for _, args := range [][]string{{"list"}, {"status", submitted.Batch}} {
-		if got := d.slicelane(append(args, "--stack", d.stack, "--json")...); !hasAll(string(got), submitted.Batch, "succeeded") {
-			t.Errorf("%s printed %s", args[0], got)
-		}
-	}
-
-	keys := d.ended(d.submit("convert", batch.Settings{Input: whole.Input, Keys: true}))
-	if got := d.get(keys.Output); keys.Records.Done != 3 || !hasAll(got, "/a.csv", "/deep/b c.jsonl", "/z.csv") {
+	uploaded, matched := d.start("convert", glob), d.start("convert", whole.Input+"*.csv")
+	listed := d.start("convert", whole.Input, "--keys")
+	want := d.runLocally(glob)
+	d.wantOutput(d.ended(uploaded), want)
+	d.wantOutput(d.ended(matched), want)
+	keys := d.ended(listed)
+	if got := d.get(keys.Output); keys.Records.Done != 4 || !hasAll(got, "/a.csv", "/deep/b c.jsonl", "/linked/m.csv", "/z.csv") {
 		t.Errorf("%d keys:\n%s", keys.Records.Done, got)
 	}
 
@@ -102,6 +93,7 @@ func testFoldersAndKeys(t *testing.T) {
 		`there is no job "nope"`:     {Job: "nope"},
 		"there is no file or folder": {Job: "convert", Settings: batch.Settings{Input: awsbackend.Location(d.bucket, "none.csv")}},
 		"no file matches":            {Job: "convert", Settings: batch.Settings{Input: filepath.Join(folder, "*.tsv")}},
+		"a pipe or a device":         {Job: "convert", Settings: batch.Settings{Input: os.DevNull}},
 		"missing":                    {Job: "convert", Settings: batch.Settings{Input: whole.Input, GroupBy: "missing"}},
 		"the workers allow 5m":       {Job: "convert", Settings: batch.Settings{Input: whole.Input, Controls: batch.Controls{SliceTimeout: batch.Duration(time.Hour)}}},
 		"the stack cannot write":     {Job: "convert", Settings: batch.Settings{Input: whole.Input, Output: "/tmp/out.csv"}},
@@ -110,7 +102,7 @@ func testFoldersAndKeys(t *testing.T) {
 			t.Errorf("got %v, want a refusal with %q", err, want)
 		}
 	}
-	d.wantBatches(3)
+	d.wantBatches(4)
 }
 
 func testSourceAndStaging(t *testing.T) {

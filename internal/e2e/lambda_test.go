@@ -16,15 +16,24 @@ var (
 	stackName    = regexp.MustCompile(`^test-[a-z0-9]+`)
 )
 
+// lambdaCall returns the function that a call to Lambda is about, and IAM's name for the operation.
+func lambdaCall(call *emulator.Call) (function, op string) {
+	path := functionPath.FindStringSubmatch(call.Request.URL.Path)
+	if path == nil {
+		return call.Request.URL.Query().Get("FunctionName"), "ListEventSourceMappings"
+	}
+	return path[1], map[string]string{
+		"invocations": "InvokeFunction", "configuration": "GetFunctionConfiguration",
+		"concurrency": "GetFunctionConcurrency", "recursion-config": "GetFunctionRecursionConfig",
+	}[path[2]]
+}
+
 // playLambda answers the operator's calls to Lambda from the deployed template.
 func playLambda(call *emulator.Call, _ func() *emulator.Reply) *emulator.Reply {
 	if call.Service != "lambda" {
 		return nil
 	}
-	name, what := call.Request.URL.Query().Get("FunctionName"), "mappings"
-	if path := functionPath.FindStringSubmatch(call.Request.URL.Path); path != nil {
-		name, what = path[1], path[2]
-	}
+	name, op := lambdaCall(call)
 	found, ok := shared.deployments.Load(stackName.FindString(name))
 	if !ok {
 		return call.Error(http.StatusNotFound, "ResourceNotFoundException", name)
@@ -32,21 +41,21 @@ func playLambda(call *emulator.Call, _ func() *emulator.Reply) *emulator.Reply {
 	d := found.(*deployment)
 	f := d.functions[d.logical(name)]
 	var answer any
-	switch what {
-	case "invocations":
+	switch op {
+	case "InvokeFunction":
 		body, failed := f.invoke(call.Body)
 		reply := emulator.JSON(http.StatusOK, string(body))
 		if failed {
 			reply.Header.Set("X-Amz-Function-Error", "Unhandled")
 		}
 		return reply
-	case "configuration":
+	case "GetFunctionConfiguration":
 		answer = object{"Timeout": f.Timeout}
-	case "concurrency":
+	case "GetFunctionConcurrency":
 		answer = object{"ReservedConcurrentExecutions": f.ReservedConcurrentExecutions}
-	case "recursion-config":
+	case "GetFunctionRecursionConfig":
 		answer = object{"RecursiveLoop": cmp.Or(f.RecursiveLoop, "Terminate")}
-	case "mappings":
+	case "ListEventSourceMappings":
 		var mappings []object
 		for id, r := range d.ofType("AWS::Lambda::EventSourceMapping") {
 			m := decode[object](d.T, r)

@@ -3,6 +3,12 @@
 package e2e
 
 import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -10,54 +16,111 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/slicelane/slicelane/internal/awsbackend"
 	"github.com/slicelane/slicelane/internal/awsbackend/stack"
 	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/emulator"
 )
+
+// testSubmit is the first batch of docs/aws.md, and what its user might try next.
+func testSubmit(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, options{})
+	d.slicelane("list").want(0, "no batches yet")
+	line := []string{"submit", "invoices", "jobs/testdata/orders.csv", "--wait"}
+	first := d.slicelane(line...).want(3, "Starting batch", "(partial)", "Total", "s3://"+d.bucket+"/results/invoices/", "Rejects:")
+	t.Logf("%s%s", first.stderr, first.stdout)
+
+	// The same line finds the batch, and can still write its rejects elsewhere.
+	rejects := awsbackend.Location(d.bucket, "results/bad.csv")
+	c := d.slicelane(append(line, "--rejects", rejects, "--json")...).want(3, "nothing was run").batch()
+	if got := d.get(rejects); c.Rejects != rejects || !hasAll(got, "account", "credit note") {
+		t.Errorf("%s has:\n%s", c.Rejects, got)
+	}
+	d.slicelane("list").want(0, c.Batch, "partial", "/orders.csv")
+	d.slicelane("status", "invoices").want(0, c.Batch, c.Output)
+	d.slicelane("errors", c.Batch).want(0, "No attempt has failed", "credit note")
+
+	d.slicelane("submit", "nope", "jobs/testdata/orders.csv").want(2, `there is no job "nope"`)
+	d.slicelane(append(line, "--out", "here.csv")...).want(2, "the stack cannot write")
+	d.slicelane(append(line, "--param", "tax=lots")...).want(2, "give a percentage")
+	d.slicelane("status", "absent").want(2, "there is no batch")
+	d.slicelane("pause", c.Batch).want(2, "cannot be paused")
+
+	d.proxy.Use(func(call *emulator.Call, _ func() *emulator.Reply) *emulator.Reply {
+		if call.Op == "HeadObject" && (strings.HasSuffix(call.Request.URL.Path, "/private.csv") || roleOf(call) == operator && strings.HasSuffix(call.Request.URL.Path, "/output.jsonl")) {
+			return &emulator.Reply{Status: http.StatusForbidden}
+		}
+		return nil
+	})
+	d.slicelane("submit", "convert", d.put("private.csv", "id\n1\n")).want(2, "may not read the input", "InputBucket")
+	d.slicelane(line...).want(3, "so it was not checked", c.Output)
+	d.wantBatches(1)
+}
+
+func testStdinAndStage(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, options{})
+	csv, want := orders(3)
+	piped := d.pipe(csv, "submit", "convert", "--key", "may", "--json").want(0).batch().Batch
+	d.pipe(csv, "submit", "convert", "-", "--key", "may").want(0, piped)
+	d.pipe(csv+"4,late\n", "submit", "convert", "--key", "may").want(2, piped, "other contents")
+
+	// Compressed and regrouped input is spooled, with the slicer's role.
+	var zipped bytes.Buffer
+	zipper := gzip.NewWriter(&zipped)
+	_, err := zipper.Write([]byte("k\nb\na\nb\n"))
+	check(t, errors.Join(err, zipper.Close()))
+	regrouped := d.start("convert", d.put("in.csv.gz", zipped.String()), "--group-by", "k", "--regroup", "--out", awsbackend.Location(d.bucket, "results/k.csv"))
+
+	north := writeFile(t, filepath.Join(t.TempDir(), "north.csv"), "id\n1\n2\n")
+	for range 2 {
+		d.slicelane("stage", "convert", north, "--key", "june").want(0, "addition of 2 records", "--seal --stack "+d.stack)
+	}
+	staged := d.pipe(`{"id":3}`, "stage", "convert", "-", "--key", "june", "--part", "south", "--json").want(0, `"staging"`).batch().Batch
+	d.slicelane("stage", "convert", "--key", "june", "--seal").want(0, "is sealed")
+	d.pipe(`{"id":4}`, "stage", "convert", "-", "--key", "june").want(2, "is sealed")
+	c := d.slicelane("submit", "convert", "--key", "june", "--staged", "--wait", "--json").want(0, staged).batch()
+
+	d.wantOutput(c, `{"id":"1"}`+"\n"+`{"id":"2"}`+"\n"+`{"id":3}`+"\n")
+	d.wantOutput(d.ended(piped), want)
+	d.wantOutput(d.ended(regrouped), "k\na\nb\nb\n")
+	d.wantBatches(3)
+}
 
 func testControls(t *testing.T) {
 	t.Parallel()
 	d := deploy(t, options{params: object{"Lanes": 2}})
-	ctx, e := t.Context(), d.operator.Engine()
-	csv, want := orders(20)
-	settings := batch.Settings{Input: d.put("in.csv", csv), SliceSize: 1, Key: "paused", Controls: batch.Controls{Lanes: 1, Rate: 1}}
-
-	// At one record a second there is time to steer.
-	id := d.submit("convert", settings)
+	csv, want := orders(12)
+	// At this rate the batch lasts until the test raises it.
+	line := []string{"convert", d.put("in.csv", csv), "--slice-size", "1", "--lanes", "1", "--rate", "0.1"}
+	id := d.start(line...)
+	d.interruptWait(line...).want(130, "the batch goes on", "cancel "+id)
 	d.awaitBatch(id, "under way", func(b *batch.Batch) bool { return b.Ledger.Done() > 0 })
-	_, err := e.Pause(ctx, id)
-	check(t, err)
+
+	d.slicelane("pause", id).want(0, "is paused")
 	d.awaitBatch(id, "at rest", func(b *batch.Batch) bool { return b.Watch.Token == "" })
-	diagnosis, err := e.Diagnose(ctx, id)
-	if diagnosis.State != "paused" || diagnosis.Records.Unprocessed == 0 || !strings.Contains(diagnosis.Next, "resume") {
-		t.Errorf("the paused batch is diagnosed as %+v (%v)", diagnosis, err)
-	}
-	_, err = e.Set(ctx, id, batch.Controls{Lanes: 2, Rate: 1000})
-	check(t, err)
-	_, err = e.Resume(ctx, id)
-	check(t, err)
-	d.wantOutput(d.ended(id), want)
-	if b, err := e.Batch(ctx, id); err != nil || b.Settings.Lanes != 2 {
-		t.Errorf("after set, the batch is %+v (%v)", b, err)
-	}
+	d.slicelane("status", id).want(0, "paused", "unprocessed", "resume "+id+" --stack "+d.stack)
+	d.slicelane("set", id, "--lanes", "2", "--rate", "0.2").want(0, "2 lanes, rate 0.2/s")
+	d.slicelane("set", id, "--slice-timeout", "1h").want(2, "the workers allow 5m")
+	paused := d.slicelane("status", id, "--json").want(0).batch().Records.Done
+	d.slicelane("resume", id).want(0, "is resumed")
+	d.awaitBatch(id, "moving again", func(b *batch.Batch) bool { return b.Summary().Records.Done > paused })
 
-	settings.Key = "cancelled"
-	id = d.submit("convert", settings)
-	d.awaitBatch(id, "under way", func(b *batch.Batch) bool { return b.Ledger.Done() > 0 })
-	_, err = e.Cancel(ctx, id)
-	check(t, err)
-	if c := d.ended(id); c.State != "cancelled" || c.Records.Unprocessed == 0 || c.Records.Done+c.Records.Unprocessed != 20 {
+	d.slicelane("retry", id).want(2, "only a failed or cancelled batch")
+	d.slicelane("cancel", id).want(0, "cancelled")
+	if c := d.ended(id); c.State != "cancelled" || c.Records.Unprocessed == 0 || c.Records.Done+c.Records.Unprocessed != 12 {
 		t.Errorf("the batch ended as %+v", c)
 	}
-	_, err = e.Retry(ctx, id, false, batch.Controls{Rate: 1000})
-	check(t, err)
-	d.wantOutput(d.endedRound(id, 2), want)
+	d.awaitBatch(id, "closed", (*batch.Batch).Closed)
+	d.wantOutput(d.slicelane("retry", id, "--rate", "1000", "--wait", "--json").want(0, "in round 2").batch(), want)
 }
 
 func testDoctor(t *testing.T) {
 	t.Parallel()
-	faults := func(d *deployment) (checks []string) {
-		findings, err := d.operator.Doctor(t.Context())
-		check(t, err)
+	faults := func(d *deployment, code int) (checks []string) {
+		var findings []stack.Finding
+		check(t, json.Unmarshal([]byte(d.slicelane("doctor", "--json").want(code).stdout), &findings))
 		for _, f := range findings {
 			if f.OK == (f.Fix != "") || f.Detail == "" {
 				t.Errorf("a finding lacks its detail or its fix: %+v", f)
@@ -68,7 +131,7 @@ func testDoctor(t *testing.T) {
 		slices.Sort(checks)
 		return checks
 	}
-	if got := faults(deploy(t, options{})); got != nil {
+	if got := faults(deploy(t, options{}), 0); got != nil {
 		t.Errorf("a new stack fails %q", got)
 	}
 
@@ -90,9 +153,11 @@ func testDoctor(t *testing.T) {
 		"dead letters", "dead-letter mapping", "failure queue", "finalizer loop detection", "slicer mapping",
 		"slicer visibility", "sweep", "worker concurrency", "worker mapping", "worker timeout",
 	}
-	if diff := cmp.Diff(want, faults(d)); diff != "" {
+	if diff := cmp.Diff(want, faults(d, 1)); diff != "" {
 		t.Errorf("the failed checks of a stack that has drifted (-want +got):\n%s", diff)
 	}
+
+	d.slicelane("doctor").want(1, "PROBLEM", "fix: aws events enable-rule")
 
 	if _, err := stack.Open(t.Context(), "absent"); !batch.Is[*batch.UsageError](err) || !strings.Contains(err.Error(), "there is no stack") {
 		t.Errorf("opening a stack that is not there gave %v", err)

@@ -32,9 +32,10 @@ var used = struct {
 
 // checkPolicies fails the test for each call that the caller's role does not allow.
 func (d *deployment) checkPolicies() {
-	needs := map[string]map[permission]bool{}
+	needs := map[string]map[permission]bool{operator: {}}
+	roles := map[string][]permission{operator: d.allowedBy(decode[policy](d.T, d.resources["OperatorPolicy"]))}
 	for id, f := range d.functions {
-		needs[id] = map[permission]bool{}
+		needs[id], roles[id] = map[permission]bool{}, d.permissions(f.Role)
 		if len(f.containers()) > 0 { // Lambda writes the logs with the function's role
 			stream := arn("logs", "log-group:"+f.LoggingConfig.LogGroup+":log-stream:s")
 			needs[id][permission{"logs:CreateLogStream", stream}], needs[id][permission{"logs:PutLogEvents", stream}] = true, true
@@ -47,8 +48,7 @@ func (d *deployment) checkPolicies() {
 	}
 	used.Lock()
 	defer used.Unlock()
-	for id, f := range d.functions {
-		allowed := d.permissions(f.Role)
+	for id, allowed := range roles {
 		for _, p := range allowed {
 			if action := id + " " + p.action; !used.actions[action] {
 				used.actions[action] = false
@@ -74,7 +74,10 @@ func testNothingUnusedIsAllowed(t *testing.T) {
 	}
 }
 
-// roleOf returns the logical ID of the function that made a call.
+// operator is the role with which the command runs.
+const operator = "Operator"
+
+// roleOf returns operator, or the logical ID of the function that made a call.
 func roleOf(call *emulator.Call) string {
 	id, _, _ := strings.Cut(call.Caller, "-")
 	return id
@@ -102,7 +105,7 @@ type policy struct {
 }
 
 // permissions gathers a role's inline, managed and attached policies.
-func (tp *template) permissions(role string) (allowed []permission) {
+func (tp *template) permissions(role string) []permission {
 	properties := decode[struct {
 		Policies          []policy
 		ManagedPolicyArns []string
@@ -118,6 +121,10 @@ func (tp *template) permissions(role string) (allowed []permission) {
 			policies = append(policies, p)
 		}
 	}
+	return tp.allowedBy(policies...)
+}
+
+func (tp *template) allowedBy(policies ...policy) (allowed []permission) {
 	for _, p := range policies {
 		for _, s := range p.PolicyDocument.Statement {
 			if s.Effect != "Allow" || s.Condition != nil {
@@ -136,9 +143,9 @@ func (tp *template) permissions(role string) (allowed []permission) {
 // needsOf returns what IAM would check for a call. One that it does not know matches no policy.
 func needsOf(call *emulator.Call) (needs []permission) {
 	var body struct {
-		TableName, QueueURL string
-		RequestItems        object
-		Entries             []struct{ EventBusName string }
+		TableName, QueueURL, Name string
+		RequestItems              object
+		Entries                   []struct{ EventBusName string }
 	}
 	_ = json.Unmarshal(call.Body, &body) // S3's is no JSON
 	switch call.Service {
@@ -146,7 +153,19 @@ func needsOf(call *emulator.Call) (needs []permission) {
 		return s3Needs(call)
 	case "sqs":
 		return []permission{{"sqs:" + strings.TrimSuffix(call.Op, "Batch"), arn("sqs", lastPart(body.QueueURL))}}
+	case "cloudformation":
+		form, _ := url.ParseQuery(string(call.Body))
+		return []permission{{"cloudformation:" + form.Get("Action"), arn("cloudformation", "stack/"+form.Get("StackName")+"/id")}}
+	case "lambda":
+		function, op := lambdaCall(call)
+		if op == "ListEventSourceMappings" { // IAM checks it against no resource
+			function = "*"
+		}
+		return []permission{{"lambda:" + op, function}}
 	case "events":
+		if call.Op == "DescribeRule" {
+			return []permission{{"events:" + call.Op, body.Name}}
+		}
 		return []permission{{"events:" + call.Op, arn("events", "event-bus/"+body.Entries[0].EventBusName)}}
 	case "dynamodb":
 		for table := range body.RequestItems {
