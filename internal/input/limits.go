@@ -34,6 +34,6 @@ type sizes struct {
 
 var defaultSizes = sizes{
 	slice: 4 << 20, group: maxGroupBytes, groupRecords: maxGroupRecords,
-	spool: 8 << 20, block: 4 << 20, sort: 24 << 20, window: 4 << 20,
+	spool: 8 << 20, block: 2 << 20, sort: 24 << 20, window: 4 << 20,
 	expanded: minExpandedBytes, read: 1 << 20,
 }

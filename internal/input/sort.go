@@ -47,11 +47,13 @@ type sorter struct {
 	// clash, if set, makes two entries with one key an error.
 	clash func(first, second *entry) error
 
-	held      []entry
+	held      []*entry
 	heldBytes int
-	arena     []byte
-	heads     []*head
-	block     blockWriter
+	// Entries and their bytes are taken from small chunks, so that growing copies neither.
+	slots []entry
+	arena []byte
+	heads []*head
+	block blockWriter
 }
 
 // head is the first entry of a run that a merge has not written.
@@ -81,7 +83,11 @@ func (s *sorter) add(e entry) {
 	if last := len(s.held) - 1; e.Layout != nil && (last < 0 || s.held[last].Layout != e.Layout) {
 		s.heldBytes += len(e.Layout.Columns) * columnBytes // each of many small files has its own
 	}
-	s.held = append(s.held, e)
+	if len(s.slots) == cap(s.slots) {
+		s.slots = make([]entry, 0, min(len(s.held)+1, 1<<10))
+	}
+	s.slots = append(s.slots, e)
+	s.held = append(s.held, &s.slots[len(s.slots)-1])
 	s.heldBytes += size + entryBytes
 }
 
@@ -92,19 +98,15 @@ func (s *sorter) spill(ctx context.Context) error {
 	if len(s.held) == 0 {
 		return nil
 	}
-	order := make([]*entry, len(s.held))
-	for i := range s.held {
-		order[i] = &s.held[i]
-	}
-	slices.SortFunc(order, compareEntries)
+	slices.SortFunc(s.held, compareEntries)
 	var out run
 	block := s.block.reset()
-	for i, e := range order {
-		if i > 0 && s.clash != nil && bytes.Equal(order[i-1].key, e.key) {
-			return s.clash(order[i-1], e)
+	for i, e := range s.held {
+		if i > 0 && s.clash != nil && bytes.Equal(s.held[i-1].key, e.key) {
+			return s.clash(s.held[i-1], e)
 		}
 		err := block.add(e)
-		if err == nil && (block.size() >= s.sizes.block || i == len(order)-1) {
+		if err == nil && (block.size() >= s.sizes.block || i == len(s.held)-1) {
 			out, err = s.scratch.extend(ctx, out, block)
 		}
 		if err != nil {
@@ -113,7 +115,7 @@ func (s *sorter) spill(ctx context.Context) error {
 	}
 	s.Runs = append(s.Runs, leveled{Run: out})
 	clear(s.held)
-	s.held, s.heldBytes = s.held[:0], 0
+	s.held, s.heldBytes, s.slots, s.arena = s.held[:0], 0, nil, nil
 	return nil
 }
 
@@ -133,7 +135,7 @@ func (s *sorter) finish(ctx context.Context) (run, error) {
 	if err := s.spill(ctx); err != nil {
 		return nil, err
 	}
-	s.held, s.arena = nil, nil
+	s.held = nil
 	if err := s.mergeWhile(ctx, func(n int) bool { return n > 1 }); err != nil || len(s.Runs) == 0 {
 		return nil, err
 	}
