@@ -11,7 +11,7 @@ type Record[T any] struct {
 	Number int64
 	// Line is the line of its file on which the record starts, from 1.
 	Line int64
-	// File is set when the batch reads several files.
+	// File is set when the batch reads several files. A staged record has the name of its part.
 	File  string
 	Value T
 }

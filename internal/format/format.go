@@ -98,7 +98,7 @@ type Record struct {
 	Raw    []byte // without its line ending
 	Number int64  // place in the batch, from 1
 	Line   int64  // line of its file on which it starts, from 1
-	File   string // set only when the batch reads several files
+	File   string // set only when the batch reads several files or staged parts
 	Layout *Layout
 }
 

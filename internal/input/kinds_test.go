@@ -197,7 +197,7 @@ func asSource(r *rig, _ *rand.Rand, rows []row) []seen {
 // asStaged adds some parts twice.
 func asStaged(r *rig, random *rand.Rand, rows []row) (want []seen) {
 	r.batch.Settings.Staged = true
-	add := func(part []row) {
+	add := func(part []row) (name string) {
 		var records []format.Record
 		for _, raw := range jsonOf(part) {
 			records = append(records, format.Record{Raw: []byte(raw)})
@@ -205,14 +205,18 @@ func asStaged(r *rig, random *rand.Rand, rows []row) (want []seen) {
 		addition, err := stage(r.tb.Context(), r.objects, scratchFolder, "staged/"+strconv.Itoa(len(r.log)), all(records), r.sizes.block)
 		r.must(err)
 		r.log = append(r.log, addition)
+		return addition.Part
 	}
 	divided := parts(random, rows)
 	for i, part := range divided {
-		add(part)
+		name := add(part)
 		if random.IntN(3) == 0 {
 			add(divided[random.IntN(i+1)])
 		}
-		want = append(want, numbered(format.JSONLines, jsonOf(part), 1)...)
+		for _, record := range numbered(format.JSONLines, jsonOf(part), 1) {
+			record.File = name
+			want = append(want, record)
+		}
 	}
 	return want
 }

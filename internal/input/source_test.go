@@ -124,4 +124,7 @@ func TestStagedFilesKeepTheirLayouts(t *testing.T) {
 	wantEqual(t, r.raws(always(goOn)), "1,2|1,2")
 	records := r.load()[0]
 	wantEqual(t, records[0].Layout.Columns[0]+records[1].Layout.Columns[0], "ab")
+
+	rejected := format.Output{Delimiter: ','}.RejectRows(records[0].Layout, true, []format.Reject{records[1].Reject("no")})
+	wantEqual(t, string(rejected), r.log[1].Part+`,2,no,"{""b"":""1"",""a"":""2""}",,`+"\n")
 }

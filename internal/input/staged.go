@@ -139,6 +139,8 @@ func (s *stagedStream) next(ctx context.Context) (entry, error) {
 	if err != nil || e.Layout == nil {
 		return entry{}, unreadable(s.folder+addition.Spool, errDamaged)
 	}
+	// A reject keeps its own layout only if it names a file, and parts may differ in theirs.
+	e.File = cmp.Or(e.File, addition.Part)
 	if e.Layout != s.checked {
 		if err := s.admit(e.Layout, "staged part "+addition.Part); err != nil {
 			return entry{}, err
