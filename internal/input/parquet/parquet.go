@@ -58,6 +58,13 @@ func open(at io.ReaderAt, size, skip int64) (input.Rows, error) {
 	if err != nil {
 		return nil, err
 	}
+	held := int64(0)
+	for _, group := range file.RowGroups() {
+		held += group.NumRows()
+	}
+	if held < file.NumRows() { // some writers declare too few, which loses nothing
+		return nil, damaged(fmt.Errorf("it declares %d rows, and its row groups %d", file.NumRows(), held))
+	}
 	r := &reader{file: file, windows: w, root: root, skip: skip, buffer: make([]parquet.Row, rowsPerRead)}
 	for groups := file.RowGroups(); r.group < len(groups) && groups[r.group].NumRows() <= r.skip; r.group++ {
 		r.skip -= groups[r.group].NumRows()

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
 	"math"
@@ -133,6 +134,18 @@ func TestTruncationIsBadData(t *testing.T) {
 	for size := 1; size < len(file); size++ {
 		if _, err := read(t, file[:size], batch.Settings{}); !batch.Is[*batch.FatalError](err) || errors.Is(err, io.EOF) {
 			t.Fatalf("%d of %d bytes: got %v", size, len(file), err)
+		}
+	}
+}
+
+func TestDamagedFooterLosesNoRows(t *testing.T) {
+	file := fileOf(t, []note{{1, "a"}, {2, "b"}, {3, "c"}}, parquet.MaxRowsPerRowGroup(2))
+	footer := len(file) - 8 - int(binary.LittleEndian.Uint32(file[len(file)-8:]))
+	for i := footer; i < len(file); i++ {
+		zeroed := bytes.Clone(file)
+		zeroed[i] = 0
+		if got, err := read(t, zeroed, batch.Settings{}); err == nil && strings.Count(got, "{") != 3 {
+			t.Errorf("byte %d: got %q and no error", i, got)
 		}
 	}
 }
