@@ -3,11 +3,12 @@
 TOOLS := .tools
 GOLANGCI_LINT_VERSION := 2.12.2
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+FUZZTIME ?= 10m
 
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 SHA256 = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 
-.PHONY: help demo build test test-realdata lint dist clean
+.PHONY: help demo build test fuzz test-realdata lint dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-zA-Z0-9_-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -25,6 +26,14 @@ build: ## Build the command as bin/slicelane
 
 test: ## Run the tests that need only Go
 	go test ./...
+
+fuzz: ## Run each fuzz target in turn for FUZZTIME
+	set -e; for package in $$(go list ./internal/format/... ./internal/input/...); do \
+		targets=$$(go test -list '^Fuzz' $$package); \
+		for target in $$(echo "$$targets" | grep '^Fuzz'); do \
+			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s $$package; \
+		done; \
+	done
 
 test-realdata: ## Run the tests on the real files in the folder SLICELANE_REAL_DATA
 	SLICELANE_REAL_DATA='$(abspath $(SLICELANE_REAL_DATA))' go test -tags realdata -run Real ./...
