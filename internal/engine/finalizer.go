@@ -125,7 +125,7 @@ func (e *Engine) nextSurvey(b *batch.Batch, f *findings, urgent bool) batch.Time
 	if urgent {
 		return now
 	}
-	soonest := now.Add(min(e.timing.Tick/2+time.Duration(len(f.open))*e.timing.Tick/1000, maxSurveyGap))
+	soonest := now.Add(min(e.timing.Tick/2+time.Duration(len(f.open))*gapPerSpan, maxSurveyGap))
 	quiet := now.Add(min(now.Sub(b.Watch.Progress)/4, maxSurveyGap))
 	return max(soonest, earliest(quiet, f.nextDue))
 }

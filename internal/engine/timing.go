@@ -21,6 +21,8 @@ const (
 	maxWait = batch.MaxDelay
 	// maxSurveyGap bounds the time between two surveys of a quiet batch.
 	maxSurveyGap = 30 * time.Second
+	// gapPerSpan spaces surveys out, so that they read at most 500 spans a second.
+	gapPerSpan = 2 * time.Millisecond
 	// patience is how long a batch keeps its turn in the line for a lane without being heard from.
 	patience = time.Minute
 	// maxStall is how long a batch may make no progress before it fails. The

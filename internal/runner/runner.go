@@ -21,6 +21,7 @@ const (
 	sweepTicks = 5
 	// lastLook bounds the survey after an interrupt, which may find a batch to finish.
 	lastLook = time.Second
+	ballast  = 24 << 20
 )
 
 // Runner is an engine with its queue. It runs one batch at a time.
@@ -51,6 +52,10 @@ func (r *Runner) Run(ctx context.Context, b *batch.Batch, progress func(*batch.B
 			return b, err
 		}
 	}
+	// A run keeps little and allocates much, so the collector would run every few
+	// slices. These bytes are never touched and take no memory, but they pace it.
+	defer runtime.KeepAlive(make([]byte, ballast))
+
 	s := &session{Runner: r, id: b.ID, reconciled: make(chan struct{}, 1)}
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
