@@ -16,7 +16,8 @@ export function showBatch(view) {
   showRejects(view);
   const totals = Object.entries(view.totals ?? {});
   $("totals-card").hidden = totals.length === 0;
-  fill($("totals"), facts(totals.map(([name, sum]) => [name, amount(sum)])));
+  const places = Math.max(0, ...totals.map(([, sum]) => sum.split(".")[1]?.length ?? 0));
+  fill($("totals"), facts(totals.map(([name, sum]) => [name, amount(sum, places)])));
   fill($("details"), facts(details(view)));
 }
 
@@ -28,7 +29,7 @@ function subtitle(view) {
 
 // showNotice says why a batch has stopped or does not move, and what to do.
 function showNotice(view) {
-  const line = (label, ...text) => el("p", el("b", label), " ", text);
+  const line = (label, ...text) => [el("dt", label), el("dd", text)];
   const open = (slices) => (slices ?? []).slice(0, MOST_OPEN_SLICES);
   const stuck = view.next && !view.ended;
   const lines = [
@@ -38,12 +39,13 @@ function showNotice(view) {
     stuck && view.state !== "paused" && open(view.backing_off).map((s) =>
       line(`Slice ${s.slice}`, `tries again in ${brief(new Date(s.until) - view.now)}`, s.last_error && `, after: ${s.last_error.split("\n")[0]}`)),
     view.unattended && view.offers.includes("resume")
-      ? line("No process is running this batch.", "Resume runs it in the process that serves this page, with that folder and environment.")
+      ? line("Next", "no process is running this batch; Resume runs it in ", el("code", "slicelane ui"), ", with its working folder and environment")
       : view.next && line("Next", prose(view.next)),
-  ].flat().filter(Boolean);
+  ].flat(2).filter(Boolean);
   fill($("notice"), lines);
   $("notice").hidden = lines.length === 0;
-  $("notice").className = view.state === "failed" ? "notice bad" : view.state === "cancelled" ? "notice" : "notice warn";
+  $("notice").classList.toggle("bad", view.state === "failed");
+  $("notice").classList.toggle("warn", view.state !== "failed" && view.state !== "cancelled");
 }
 
 function figures(view) {
@@ -59,7 +61,7 @@ function figures(view) {
     ["Slices done", comma(view.slices.done), `of ${comma(view.slices.total)}${view.slices.failed ? `, ${comma(view.slices.failed)} failed` : ""}`],
     view.ended
       ? ["Average rate", `${rate((1000 * handled) / Math.max(elapsed, 1))}/s`, "records, start to end"]
-      : ["Rate", view.rate ? `${rate(view.rate)}/s` : "–", view.rate ? "records, of late" : lastCommit],
+      : ["Rate", view.rate ? `${rate(view.rate)}/s` : "–", view.rate ? "records, recently" : lastCommit],
     view.ended
       ? ["Took", brief(elapsed), `ended ${date(view.ended)}`]
       : ["Time left", view.rate && view.sealed ? brief(Math.ceil(unprocessed / view.rate) * 1000) : "–", `${brief(elapsed)} so far`],

@@ -25,10 +25,11 @@ async function steer(control, choices = {}) {
   $("controls").inert = true;
   try {
     await ask(`${batchPath(id)}/${control}`, choices);
+    edited = false;
   } catch (error) {
     say("refusal", capital(error.message));
   }
-  $("controls").inert = edited = false;
+  $("controls").inert = false;
   refresh();
 }
 

@@ -13,11 +13,13 @@ export const KINDS = {
   failed: "Failed",
 };
 
+const HALVES = { retried: 0, straggler: 0, lost: 1, failed: 1 };
+const FREQUENT = 50;
 const LEAST_BAR = 2;
 const LEAST_LABEL = 14;
 
 export function drawHighway(canvas, view, pointer) {
-  const { rows, bars } = view.highway;
+  const { rows, bars, counts } = view.highway;
   const pitch = Math.min(Math.max(Math.floor(300 / rows.length), 10), 28);
   const thickness = pitch - (pitch > 16 ? 6 : 2);
   const plot = newPlot(canvas, view, rows.length * pitch);
@@ -29,15 +31,14 @@ export function drawHighway(canvas, view, pointer) {
     pen.fillRect(plot.left, row * pitch + (pitch - thickness) / 2, plot.right - plot.left, thickness);
   });
 
-  // Among merged bars, the rarer kinds each keep to a band, or a few failures in every column would hide all else.
+  // Among merged bars, a frequent kind keeps to half the row, or one failure in every column would hide all else.
   const crowded = new Set(bars.filter((bar) => bar.count > 1 && bar.kind === "committed").map((bar) => bar.row));
-  const bands = { retried: 0, straggler: 1, lost: 2, failed: 2 };
   const boxOf = (bar) => {
     const [start, end] = [plot.xOf(bar.from), plot.xOf(bar.to)];
     const width = Math.max(end - start - 1, LEAST_BAR);
     const top = bar.row * pitch + (pitch - thickness) / 2;
-    const banded = crowded.has(bar.row) && bar.kind in bands && view.highway.counts[bar.kind] > 50;
-    const [y, height] = banded ? [top + (bands[bar.kind] * thickness) / 3, thickness / 3] : [top, thickness];
+    const halved = crowded.has(bar.row) && bar.kind in HALVES && counts[bar.kind] > FREQUENT;
+    const [y, height] = halved ? [top + (HALVES[bar.kind] * thickness) / 2, thickness / 2] : [top, thickness];
     return { bar, x: Math.min(start, plot.right - width), y, width, height };
   };
   const boxes = Object.keys(KINDS).flatMap((kind) => bars.filter((bar) => bar.kind === kind).map(boxOf));

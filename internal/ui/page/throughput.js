@@ -23,7 +23,7 @@ export function drawThroughput(canvas, view, pointer) {
   const pointed = pointer ? Math.floor((pointer.x - plot.left) / width) : -1;
   rates.forEach((value, i) => {
     plot.use(i === pointed ? "link" : short(i) ? "running" : "committed");
-    pen.fillRect(xOf(i), yOf(value), width - 2, HEIGHT - yOf(value));
+    pen.fillRect(xOf(i), yOf(value), width * 0.82, HEIGHT - yOf(value));
   });
   if (!(pointed in rates)) return { plot };
   const when = el("div.muted", clock(plot.timeAt(pointer.x)), short(pointed) && " · running attempts will add to it");

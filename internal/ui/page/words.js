@@ -4,8 +4,11 @@ export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const rate = (n) => comma(n < 10 ? Number(n.toPrecision(2)) : Math.round(n));
 export const baseName = (location) => location.replace(/\/$/, "").split("/").pop();
 
-// amount groups the digits of an exact decimal, which a Number could not hold.
-export const amount = (text) => text.replace(/\d+/, (whole) => comma(BigInt(whole)));
+// amount spells an exact decimal, which a Number could not hold. A fraction is padded to places digits.
+export function amount(text, places) {
+  const [whole, fraction] = text.split(".");
+  return whole.replace(/\d+/, (digits) => comma(BigInt(digits))) + (fraction ? `.${fraction.padEnd(places, "0")}` : "");
+}
 
 export function brief(ms) {
   if (ms < 1000) return `${Math.max(Math.round(ms), 0)} ms`;

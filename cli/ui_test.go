@@ -1,0 +1,82 @@
+//go:build unix
+
+package cli_test
+
+import (
+	"io"
+	"net/http"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// page is slicelane ui, running.
+type page struct {
+	*process
+	url string
+}
+
+func (d desk) page() page {
+	p := d.start("ui", "--port", "0")
+	p.await("Showing the batches")
+	return page{p, regexp.MustCompile(`http://127\.0\.0\.1:\d+/`).FindString(p.stderr.String())}
+}
+
+// press sends what a button does, and returns the answer.
+func (p page) press(id, control string, code int) string {
+	p.Helper()
+	response, err := http.Post(p.url+"api/batches/"+id+"/"+control, "application/json", strings.NewReader("{}"))
+	p.must(err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if p.must(err); response.StatusCode != code {
+		p.Fatalf("%s: %d, want %d: %s", control, response.StatusCode, code, body)
+	}
+	return string(body)
+}
+
+// abandon leaves a batch whose process was killed in its first slice.
+func (d desk) abandon() (id string) {
+	run := d.start("run", "gated", "in.jsonl", "--out", "out.jsonl")
+	run.await("began 0")
+	d.must(run.cmd.Process.Kill())
+	return regexp.MustCompile(`gated-\w+`).FindString(run.wait(killed))
+}
+
+func TestPageRunsTheBatchesThatItResumesAndRetries(t *testing.T) {
+	d := newDesk(t)
+	want := d.numbered(5)
+	id := d.abandon()
+
+	p := d.page()
+	p.press(id, "resume", http.StatusOK)
+	p.await("began 0")
+	d.contains(d.run(2, "run", "gated", "in.jsonl", "--out", "out.jsonl"), "being run by another process")
+	d.must(p.cmd.Process.Kill())
+	p.wait(killed)
+
+	p = d.page()
+	p.press(id, "cancel", http.StatusOK)
+	p.await("has ended as cancelled")
+	p.press(id, "retry", http.StatusOK)
+	for range 5 {
+		p.release()
+	}
+	p.await("has ended as succeeded")
+	d.holds("out.jsonl", want)
+	d.must(p.cmd.Process.Signal(os.Interrupt))
+	p.wait(0)
+}
+
+func TestPageRefusesToResumeOnAChangedInput(t *testing.T) {
+	d := newDesk(t)
+	d.numbered(5)
+	id := d.abandon()
+	d.numbered(6)
+	p := d.page()
+	d.contains(p.press(id, "resume", http.StatusBadRequest), "its input has changed")
+	d.contains(d.run(2, "ui", "--port", strings.Trim(strings.TrimPrefix(p.url, "http://127.0.0.1:"), "/")), "give another --port")
+	d.must(p.cmd.Process.Signal(os.Interrupt))
+	p.wait(0)
+}

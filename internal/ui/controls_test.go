@@ -1,0 +1,68 @@
+package ui
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+func TestUnattendedBatchIsTakenUp(t *testing.T) {
+	for c, want := range map[control]string{resume: "succeeded", cancel: "cancelled"} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, tenASecond)
+			id := r.create(records(5), batch.Settings{}).ID
+			v := r.view(id)
+			r.same("phase", v.Phase, "not being run")
+			r.same("offers", v.Offers, []control{lanes, resume, cancel})
+			r.steer(id, c, "{}")
+			r.runs.Wait()
+			r.same("state", r.view(id).State, want)
+		})
+	}
+}
+
+func TestRetryCanRejectFailedSlices(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, func(context.Context, *batch.Work, *batch.Result) error { return errors.New("no") })
+		id := r.start(1, batch.Controls{Attempts: 1})
+		r.runs.Wait()
+		r.steer(id, retry, `{"reject_failed": true}`)
+		r.runs.Wait()
+		r.same("rejects", len(r.view(id).FirstRejects), 1)
+	})
+}
+
+func TestRefusedControlChangesNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, tenASecond)
+		id := r.create(records(5), batch.Settings{}).ID
+		refused := func(c control, body, want string) {
+			t.Helper()
+			before := r.view(id).Status
+			if response := r.send(post(id, c, body)); response.Code != http.StatusBadRequest || !strings.Contains(response.Body.String(), want) {
+				t.Errorf("%s %s: %d %s", c, body, response.Code, response.Body)
+			}
+			time.Sleep(time.Second)
+			r.same("status after "+string(c), r.view(id).Status, before)
+		}
+		refused(lanes, `{}`, "from 1")
+		refused(lanes, `{"lanes": -1}`, "give 1 to 1000")
+		refused(lanes, `{"lanes": 1.5}`, "read the request")
+		refused(lanes, `{"lane": 2}`, "unknown field")
+		refused(retry, `{}`, "only a failed or cancelled batch")
+		refused("delete", `{}`, "there is no control")
+
+		r.refusal = batch.Usagef("this program has no such job")
+		r.steer(id, pause, "{}")
+		refused(resume, "{}", "no such job")
+		r.steer(id, cancel, "{}")
+		r.runs.Wait()
+		refused(retry, "{}", "no such job")
+	})
+}

@@ -1,0 +1,148 @@
+package ui
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/engine"
+	"github.com/slicelane/slicelane/internal/memory"
+	"github.com/slicelane/slicelane/internal/runner"
+)
+
+// rig is a site in memory with one job, and the page's server on it. It is also the site's Machine.
+type rig struct {
+	*testing.T
+	config  engine.Config
+	handler http.Handler
+	// items counts the items that the page's server has read from the table.
+	items atomic.Int64
+	// refusal is the answer of Check.
+	refusal error
+
+	runs     sync.WaitGroup
+	attended sync.Map
+}
+
+type counted struct {
+	batch.Table
+	items *atomic.Int64
+}
+
+func (c counted) Get(ctx context.Context, key batch.Key, read batch.Read) (batch.Item, error) {
+	c.items.Add(1)
+	return c.Table.Get(ctx, key, read)
+}
+
+func (c counted) Query(ctx context.Context, partition, from, to string, limit int, read batch.Read) ([]batch.Item, error) {
+	items, err := c.Table.Query(ctx, partition, from, to, limit, read)
+	c.items.Add(int64(max(len(items), 1)))
+	return items, err
+}
+
+// newRig makes a job that commits a whole slice, unless handle changes the result or fails.
+func newRig(t *testing.T, handle func(context.Context, *batch.Work, *batch.Result) error) *rig {
+	t.Helper()
+	job := &batch.Job{Name: "job", Run: func(ctx context.Context, w *batch.Work) (batch.Result, error) {
+		result := batch.Result{Handled: len(w.Records)}
+		err := handle(ctx, w, &result)
+		return result, err
+	}}
+	r := &rig{T: t, config: engine.Config{
+		Table: memory.NewTable(), Objects: memory.NewObjects(), Jobs: []*batch.Job{job}, Scratch: "/s/", Results: "/r/",
+	}}
+	watcher := r.config
+	watcher.Table = counted{r.config.Table, &r.items}
+	r.handler = Handler(Site{Engine: runner.New(watcher).Engine, Name: "memory", Advice: strings.Clone, Machine: r})
+	t.Cleanup(r.runs.Wait)
+	return r
+}
+
+func (r *rig) must(err error) {
+	r.Helper()
+	if err != nil {
+		r.Fatal(err)
+	}
+}
+
+func (r *rig) Unattended(b *batch.Batch) bool {
+	_, attended := r.attended.Load(b.ID)
+	return !attended && !b.Closed()
+}
+
+func (r *rig) Check(context.Context, *batch.Batch) error { return r.refusal }
+
+func (r *rig) Attend(b *batch.Batch) error {
+	r.runs.Wait() // for the last round
+	r.attended.Store(b.ID, true)
+	r.runs.Go(func() {
+		defer r.attended.Delete(b.ID)
+		if _, err := runner.New(r.config).Run(r.Context(), b, nil); err != nil && r.Context().Err() == nil {
+			r.Error(err)
+		}
+	})
+	return nil
+}
+
+// create makes a batch that nothing runs yet. Unless settings say otherwise, a slice is one record.
+func (r *rig) create(input string, settings batch.Settings) *batch.Batch {
+	r.Helper()
+	settings.SliceSize = max(settings.SliceSize, 1)
+	if settings.Input == "" {
+		settings.Input = "/in.jsonl"
+	}
+	r.must(r.config.Objects.Put(r.Context(), settings.Input, []byte(input)))
+	b, _, err := runner.New(r.config).Start(r.Context(), batch.Request{Job: "job", Settings: settings})
+	r.must(err)
+	return b
+}
+
+func records(n int) string { return strings.Repeat("{}\n", n) }
+
+// start runs a batch of one-record slices in the background.
+func (r *rig) start(slices int, controls batch.Controls) string {
+	r.Helper()
+	b := r.create(records(slices), batch.Settings{Controls: controls})
+	r.must(r.Attend(b))
+	return b.ID
+}
+
+func (r *rig) send(request *http.Request) *httptest.ResponseRecorder {
+	response := httptest.NewRecorder()
+	r.handler.ServeHTTP(response, request)
+	return response
+}
+
+const address = "http://127.0.0.1:7553"
+
+// view looks at a batch as the page does, again at once while there is a backlog.
+func (r *rig) view(id string) batchView {
+	r.Helper()
+	for {
+		response := r.send(httptest.NewRequest(http.MethodGet, address+"/api/batches/"+id, nil))
+		if response.Code != http.StatusOK {
+			r.Fatalf("%d %s", response.Code, response.Body)
+		}
+		var v batchView
+		if r.must(json.Unmarshal(response.Body.Bytes(), &v)); v.Backlog == 0 {
+			return v
+		}
+	}
+}
+
+func post(id string, c control, body string) *http.Request {
+	return httptest.NewRequest(http.MethodPost, address+"/api/batches/"+id+"/"+string(c), strings.NewReader(body))
+}
+
+func (r *rig) steer(id string, c control, body string) {
+	r.Helper()
+	if response := r.send(post(id, c, body)); response.Code != http.StatusOK {
+		r.Fatalf("%s: %d %s", c, response.Code, response.Body)
+	}
+}
