@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/slicelane/slicelane/internal/batch"
-	"github.com/slicelane/slicelane/internal/engine"
 	"github.com/slicelane/slicelane/internal/sim"
 )
 
@@ -184,12 +183,3 @@ func (r *run) complete(id string) {
 }
 
 var generous = batch.Controls{MaxRejects: "100%", Deadline: batch.Duration(24 * time.Hour), SliceTimeout: batch.Duration(sliceTimeout)}
-
-// operate makes one call as an operator, which must succeed.
-func (r *run) operate(id string, call func(*engine.Engine, context.Context, string) (*batch.Batch, error)) {
-	r.t.Helper()
-	ctx, e := r.world.Operator()
-	if _, err := call(e, ctx, id); err != nil {
-		r.t.Fatal(err)
-	}
-}

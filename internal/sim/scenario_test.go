@@ -153,7 +153,11 @@ func (r *run) job() *batch.Job {
 func (r *run) source(ctx context.Context, feed *slicelane.Feed) error {
 	after, _ := strconv.Atoi(feed.Cursor)
 	for id := after + 1; id <= r.Records; id++ {
-		time.Sleep(r.Work * 2 / 3) // slow enough for a slicer to run out of time
+		select {
+		case <-time.After(r.Work * 2 / 3): // slow enough for a slicer to run out of time
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 		if err := feed.Emit(payment{id, accountOf(id), sim.From(ctx).ID}, strconv.Itoa(id)); err != nil {
 			return err
 		}

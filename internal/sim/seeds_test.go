@@ -6,7 +6,6 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/slicelane/slicelane/internal/batch"
 	"github.com/slicelane/slicelane/internal/sim"
 )
 
@@ -39,17 +38,6 @@ func TestASeedReplays(t *testing.T) {
 		if traces[0] != traces[1] {
 			t.Errorf("seed %d made different port calls on its second run", seed+1)
 		}
-	}
-}
-
-// calm is a small batch that meets no fault but those that a test adds.
-func calm(input string, lanes int) scenario {
-	return scenario{
-		Seed: 1, Tick: sliceTimeout / 5, Pool: 3, Input: input, Records: 8, Work: sliceTimeout / 100, RejectEvery: 4,
-		Requests: []batch.Request{{Job: "post", Settings: batch.Settings{
-			Output: "/out/0.jsonl", Rejects: "/out/rejects.csv", SliceSize: 2, Lot: 2,
-			Controls: batch.Controls{Lanes: lanes, SliceTimeout: batch.Duration(sliceTimeout)},
-		}}},
 	}
 }
 

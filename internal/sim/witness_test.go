@@ -18,8 +18,9 @@ type witness struct {
 	bySerial map[string]*account
 	changed  chan struct{}
 	// handlers counts the calls in progress in each invocation that is in a dedicated lane.
-	handlers map[*sim.Invocation]int
-	lanes    int
+	handlers      map[*sim.Invocation]int
+	lanes         int
+	announcements int
 }
 
 // account is what is known of one batch.
@@ -65,6 +66,10 @@ func (r *run) wrote(by *sim.Invocation, _ batch.Item, w batch.Write, made bool) 
 	case kind[0] == "slices":
 		r.wroteSlice(by, r.bySerial[kind[1]], parse[batch.Slice](r, w.Body), w.With)
 	}
+	select {
+	case r.changed <- struct{}{}:
+	default:
+	}
 }
 
 func (r *run) wroteBatch(b *batch.Batch) {
@@ -95,10 +100,6 @@ func (r *run) wroteBatch(b *batch.Batch) {
 	}
 	a.latest, a.everRetried = b, a.everRetried || b.Settings.Attempts > 1
 	r.lanes = max(r.lanes, b.Settings.Lanes)
-	select {
-	case r.changed <- struct{}{}:
-	default:
-	}
 }
 
 func (r *run) wroteSlice(by *sim.Invocation, a *account, s *batch.Slice, effects []batch.Effect) {
@@ -193,6 +194,7 @@ func (r *run) acknowledged(by *sim.Invocation) {
 func (r *run) announced(summary batch.Summary) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.announcements++
 	a := r.batches[summary.Batch]
 	if first, ok := a.announced[summary.Round]; ok {
 		if summary.Warnings, first.Warnings = nil, nil; canonical(first) != canonical(summary) {
