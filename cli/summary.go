@@ -190,7 +190,12 @@ func describeLayout(l *format.Layout) string {
 		parts[0] += " with " + cmp.Or(delimiterNames[cmp.Or(l.Delimiter, ",")], l.Delimiter)
 	}
 	if len(l.Columns) > 0 && l.Format != format.Lines {
-		parts = append(parts, count(len(l.Columns), "column"))
+		// The first names show a record that was taken for the header.
+		names := strings.Join(l.Columns[:min(len(l.Columns), 3)], ", ")
+		if len(l.Columns) > 3 {
+			names += ", ..."
+		}
+		parts = append(parts, fmt.Sprintf("%s (%s)", count(len(l.Columns), "column"), clip(names)))
 	}
 	if l.SkipLines > 0 {
 		parts = append(parts, count(l.SkipLines, "line")+" skipped at the top")
