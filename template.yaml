@@ -95,6 +95,8 @@ Parameters:
     Description: The bus that receives the completion events.
     Type: String
     Default: default
+    AllowedPattern: "[A-Za-z0-9._/-]+"
+    ConstraintDescription: must be the name of a bus in this account and region, not its ARN
   AlarmTopicArn:
     Description: An SNS topic to tell when an alarm goes off.
     Type: String
@@ -329,6 +331,7 @@ Resources:
       PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
       SSESpecification: !If [HasKey, {SSEEnabled: true, SSEType: KMS, KMSMasterKeyId: !Ref KmsKeyArn}, !Ref AWS::NoValue]
 
+  # To keep versions, also allow s3:GetObjectVersion in CommonPolicy and OperatorPolicy, and expire old versions.
   Bucket:
     Type: AWS::S3::Bucket
     Properties:

@@ -45,6 +45,9 @@ func (a *app) listJobs() error {
 		}
 		all = append(all, jobJSON{job.Name, job.Description, params})
 	}
+	if a.stackName != "" {
+		a.notef("These are this program's jobs. The stack has those that it was deployed with.")
+	}
 	if a.asJSON {
 		return a.printJSON(all)
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -67,35 +68,18 @@ func (a *app) submit(ctx context.Context, req batch.Request, wait bool) error {
 	return a.await(ctx, s, b.ID, req.Rejects)
 }
 
-const (
-	// uploadPatience is how long a submit may be silent.
-	uploadPatience = 3 * time.Second
-	pollPeriod     = time.Second
-	// pollFailures is how many reads in a row may fail, each after the SDK's own retries.
-	pollFailures = 5
-)
+// uploadPatience is how long a submit may be silent.
+const uploadPatience = 3 * time.Second
 
 // await follows a batch on a stack to its outcome.
 func (a *app) await(ctx context.Context, s *site, id, rejects string) error {
-	progress, failures := &progress{console: a.console}, 0
-	for {
-		switch b, err := s.Batch(ctx, id); {
-		case ctx.Err() != nil:
-			a.notef("No longer waiting, but the batch goes on. To stop it: %s", a.line("cancel", id))
-			return exitError{exitInterrupted}
-		case err != nil:
-			if failures++; failures == pollFailures || batch.Permanent(err) {
-				return err
-			}
-		case b.State.Ended():
-			return a.conclude(ctx, s, b, rejects)
-		default:
-			failures = 0
-			progress.show(b)
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pollPeriod):
-		}
+	b, err := s.stack.Await(ctx, id, (&progress{console: a.console}).show)
+	switch {
+	case err == nil:
+		return a.conclude(ctx, s, b, rejects)
+	case ctx.Err() != nil:
+		a.notef("No longer waiting, but the batch goes on. To stop it: %s", a.line("cancel", id))
+		return exitError{exitInterrupted}
 	}
+	return fmt.Errorf("%w; the batch goes on, and %s shows how far it is", err, a.line("status", id))
 }

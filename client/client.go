@@ -5,16 +5,12 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"time"
 
 	"github.com/slicelane/slicelane"
 	"github.com/slicelane/slicelane/internal/awsbackend/stack"
 	"github.com/slicelane/slicelane/internal/batch"
 	"github.com/slicelane/slicelane/internal/format"
 )
-
-// pollInterval is how often Wait reads the batch.
-const pollInterval = time.Second
 
 // Client is a deployed stack. It is safe for concurrent use.
 type Client struct{ stack *stack.Stack }
@@ -45,12 +41,21 @@ type Request struct {
 	SliceSize int
 	Lanes     int
 	Rate      float64
+
+	// The rest are the flags of the same names, for which a job has no default.
+	Limit                       int64
+	Keys, RawCells              bool
+	Format, Delimiter, Encoding string
+	SkipLines                   *int
+	Columns                     []string
 }
 
 func (r Request) internal() batch.Request {
 	return batch.Request{Job: r.Job, Again: r.Again, Settings: batch.Settings{
 		Input: r.Input, Output: r.Output, Rejects: r.Rejects, Params: r.Params, Key: r.Key,
 		SliceSize: r.SliceSize, Controls: batch.Controls{Lanes: r.Lanes, Rate: r.Rate},
+		Limit: r.Limit, Keys: r.Keys, RawCells: r.RawCells,
+		Options: format.Options{Format: r.Format, Delimiter: r.Delimiter, Encoding: r.Encoding, SkipLines: r.SkipLines, Columns: r.Columns},
 	}}
 }
 
@@ -61,21 +66,13 @@ func (c *Client) Submit(ctx context.Context, req Request) (slicelane.Summary, er
 }
 
 // Wait returns the batch once it has an outcome. A batch that failed is not an error: see its State.
+// With an error, the batch is as it was last seen, and goes on.
 func (c *Client) Wait(ctx context.Context, id string) (slicelane.Summary, error) {
-	for {
-		b, err := c.stack.Engine().Batch(ctx, id)
-		if err != nil {
-			return slicelane.Summary{}, err
-		}
-		if b.State.Ended() {
-			return slicelane.Summary(b.Summary()), nil
-		}
-		select {
-		case <-time.After(pollInterval):
-		case <-ctx.Done():
-			return slicelane.Summary(b.Summary()), context.Cause(ctx)
-		}
+	b, err := c.stack.Await(ctx, id, func(*batch.Batch) {})
+	if b == nil {
+		return slicelane.Summary{}, err
 	}
+	return slicelane.Summary(b.Summary()), err
 }
 
 // Stage adds records, as JSON, to the batch with the request's job and key,

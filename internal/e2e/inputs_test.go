@@ -137,7 +137,9 @@ func testSourceAndStaging(t *testing.T) {
 	check(t, err)
 	d.wantOutput(summary, "100\n400\n900\n")
 
-	summary, err = c.Submit(t.Context(), client.Request{Job: "squares", Input: writeFile(t, filepath.Join(t.TempDir(), "n.jsonl"), "7\n")})
+	summary, err = c.Submit(t.Context(), client.Request{
+		Job: "squares", Input: writeFile(t, filepath.Join(t.TempDir(), "n.dat"), "7\n8\n"), Format: "jsonl", Limit: 1,
+	})
 	check(t, err)
 	d.wantOutput(d.ended(summary.Batch), "49\n")
 	d.wantBatches(3)

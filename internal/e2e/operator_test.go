@@ -84,8 +84,10 @@ func testStdinAndStage(t *testing.T) {
 
 	d.wantOutput(c, `{"id":"1"}`+"\n"+`{"id":"2"}`+"\n"+`{"id":3}`+"\n")
 	d.wantOutput(d.ended(piped), want)
+	corrected := d.pipe(csv+"4,late\n", "submit", "convert", "--key", "may", "--again", "--json").want(0).batch().Batch
+	d.pipe(csv+"4,late\n", "submit", "convert", "--key", "may").want(0, corrected)
 	d.wantOutput(d.ended(regrouped), "k\na\nb\nb\n")
-	d.wantBatches(3)
+	d.wantBatches(4)
 }
 
 func testControls(t *testing.T) {

@@ -1,0 +1,38 @@
+package stack
+
+import (
+	"context"
+	"time"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+const (
+	pollPeriod = time.Second
+	// pollFailures is how many reads in a row may fail, each after the SDK's own retries.
+	pollFailures = 5
+)
+
+// Await returns the batch once it has ended, and shows it to watch until then.
+// With an error it returns the batch as it was last seen, or nil.
+func (s *Stack) Await(ctx context.Context, id string, watch func(*batch.Batch)) (last *batch.Batch, _ error) {
+	for failures := 0; ; {
+		switch b, err := s.engine.Batch(ctx, id); {
+		case ctx.Err() != nil:
+			return last, context.Cause(ctx)
+		case err != nil:
+			if failures++; failures == pollFailures || batch.Permanent(err) {
+				return last, err
+			}
+		case b.State.Ended():
+			return b, nil
+		default:
+			last, failures = b, 0
+			watch(b)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pollPeriod):
+		}
+	}
+}

@@ -1,0 +1,43 @@
+package stack
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"testing/synctest"
+
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/engine"
+	"github.com/slicelane/slicelane/internal/memory"
+	"github.com/slicelane/slicelane/internal/store"
+)
+
+var errOffline = errors.New("offline")
+
+// flakyTable fails the reads for which its script has an x, and then all of them.
+type flakyTable struct {
+	batch.Table
+	script string
+}
+
+func (f *flakyTable) Get(ctx context.Context, key batch.Key, read batch.Read) (batch.Item, error) {
+	works := f.script != "" && f.script[0] != 'x'
+	if f.script = f.script[min(1, len(f.script)):]; !works {
+		return batch.Item{}, errOffline
+	}
+	return f.Table.Get(ctx, key, read)
+}
+
+func TestAwaitOutlastsShortOutages(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		table := memory.NewTable()
+		_, err := store.New(table, func() uint64 { return 1 }).PutBatch(t.Context(), &batch.Batch{ID: "b", State: batch.Running})
+		check(t, err)
+		s := &Stack{engine: engine.New(engine.Config{Table: &flakyTable{table, "xxxx.xxxx.xxxxx."}})}
+		seen := 0
+		last, err := s.Await(t.Context(), "b", func(*batch.Batch) { seen++ })
+		if seen != 2 || last == nil || !errors.Is(err, errOffline) {
+			t.Errorf("saw the batch %d times, and got %v, %v", seen, last, err)
+		}
+	})
+}
