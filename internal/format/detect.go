@@ -17,7 +17,7 @@ const byteOrderMark = "\xef\xbb\xbf"
 // taken to be the whole file. The error is a *DataError, unless it is an option
 // that does not suit the format. A Parquet file gets only its Format.
 func Detect(head []byte, name string, o Options) (*Layout, error) {
-	format := Implied(name, o)
+	format := implied(name, o)
 	if format == Parquet || format == "" && bytes.HasPrefix(head, []byte("PAR1\x15")) {
 		return &Layout{Format: Parquet}, o.suit(Parquet)
 	}

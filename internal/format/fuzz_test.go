@@ -14,7 +14,7 @@ import (
 	"github.com/shopspring/decimal"
 )
 
-// FuzzFile takes any bytes through detection, scanning, decoding and a rejects file.
+// FuzzFile takes any bytes through detection, scanning, decoding, a rejects file and back.
 func FuzzFile(f *testing.F) {
 	names := []string{"a.csv", "a.json", "a.jsonl", "a.txt", "a"}
 	f.Add("Title\n\nid;total;\r\n1;\"a\n\"\"b\";\r\n2;=5\" x;\n3", uint8(0), uint8(3))
@@ -36,7 +36,9 @@ func FuzzFile(f *testing.F) {
 			if row := describe[Row](whole[i:i+1], Options{}); !strings.HasPrefix(row, "line ") && !json.Valid([]byte(row)) {
 				t.Fatalf("record %d became %s", i+1, row)
 			}
-			rejectAll(t, csvOutput, whole[i:i+1])
+			if fault := misreadOnReturn(t, whole[i]); fault != "" {
+				t.Fatal(fault)
+			}
 		}
 	})
 }

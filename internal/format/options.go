@@ -82,10 +82,10 @@ func (o Options) delimiter() byte {
 	return byte(c)
 }
 
-// Implied returns the format that o.Format names, or else the one that the
+// implied returns the format that o.Format names, or else the one that the
 // file's name implies, in any letter case and looking past .gz or .zst.
 // It returns "" if only the contents can tell.
-func Implied(name string, o Options) string {
+func implied(name string, o Options) string {
 	if o.Format != "" {
 		return formats[strings.ToLower(o.Format)]
 	}

@@ -2,8 +2,12 @@ package format
 
 import (
 	"encoding/csv"
+	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 )
 
 // rejectAll writes a rejects file of all the records, by way of their stored form.
@@ -45,6 +49,38 @@ func TestRejectsCanBeResubmitted(t *testing.T) {
 			match(t, convert("again.tsv", again, c.options), want)
 		})
 	}
+}
+
+// misreadOnReturn says how a record changes on its way through a rejects table, if it does.
+// A good row must come back the same, and a short or long one must be rejected again.
+func misreadOnReturn(tb testing.TB, record Record) string {
+	tb.Helper()
+	before, file := describe[Row]([]Record{record}, Options{}), rejectAll(tb, csvOutput, []Record{record})
+	if checkText([]byte(file)) != nil {
+		return "" // a record of control characters makes a file that is refused whole
+	}
+	after := convert("bad.csv", file, Options{})
+	_, reason, _ := strings.Cut(before, ": ")
+	if json.Valid([]byte(before)) && after != before || strings.HasPrefix(before, "line ") && lengthReason.MatchString(reason) && !strings.HasPrefix(after, "line ") {
+		return fmt.Sprintf("%s was written as %q and came back as %s", before, file, after)
+	}
+	return ""
+}
+
+func TestAnyRowComesBackAsItLeft(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		text := textFrom("aab1,,,;\t\"' =\r\n\n", 24).Draw(r, "text")
+		l, err := Detect([]byte(text), "a.csv", Options{})
+		if err != nil {
+			return
+		}
+		records, _ := scan(text, l, 64)
+		for _, record := range records {
+			if fault := misreadOnReturn(t, record); fault != "" {
+				r.Fatal(fault)
+			}
+		}
+	})
 }
 
 // resaved is a table as a spreadsheet saves it: each row ends at the last column that has any value.
