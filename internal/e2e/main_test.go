@@ -62,6 +62,7 @@ func TestStack(t *testing.T) {
 		t.Run("submit", testSubmit)
 		t.Run("standard input and stage", testStdinAndStage)
 		t.Run("controls", testControls)
+		t.Run("web page", testPage)
 		t.Run("doctor", testDoctor)
 		t.Run("killed worker", testKilledWorker)
 		t.Run("stuck handler", testStuckHandler)
