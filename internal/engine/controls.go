@@ -68,6 +68,10 @@ func (e *Engine) Wake(ctx context.Context, id string) error {
 		e.rewind(b)
 		return nil
 	})
+	// A batch that is in line is taken to have a lane message on its way.
+	for n := 0; err == nil && n < b.Settings.Lanes; n++ {
+		err = e.withdraw(ctx, b, n)
+	}
 	if err == nil {
 		e.rouse(ctx, b)
 	}

@@ -163,6 +163,26 @@ func TestInterruptCountsWhatCommittedAndARestartDoesTheRest(t *testing.T) {
 	})
 }
 
+// The web page runs a batch more than once in one process, whose places in line then still look alive.
+func TestASecondRunInOneProcessDoesNotWaitForItsOwnLanes(t *testing.T) {
+	inBothModes(t, func(context.Context, *batch.Work) error {
+		time.Sleep(time.Second)
+		return nil
+	}, func(r *rig) {
+		first := r.runner()
+		must(r.t, first.Cut(r.t.Context(), batch.Message{Batch: r.batch.ID}))
+		must(r.t, first.Reconcile(r.t.Context(), batch.Message{Batch: r.batch.ID}))
+		b, err := first.Batch(r.t.Context(), r.batch.ID)
+		must(r.t, err)
+
+		began := time.Now()
+		b, err = New(r.config).Run(r.t.Context(), b, nil)
+		if took := time.Since(began); err != nil || b.State != batch.Succeeded || took > 15*time.Second {
+			r.t.Errorf("%s after %s: %v", b.State, took, err)
+		}
+	})
+}
+
 func TestStuckHandlerEndsTheRun(t *testing.T) {
 	inBothModes(t, func(context.Context, *batch.Work) error {
 		time.Sleep(time.Hour)
