@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"encoding/json"
 	"maps"
 
 	"github.com/shopspring/decimal"
@@ -112,6 +113,15 @@ type Attempt struct {
 
 // Totals are exact sums by name.
 type Totals map[string]decimal.Decimal
+
+// MarshalJSON keeps trailing zeros, so that a sum of cents is still shown in cents.
+func (t Totals) MarshalJSON() ([]byte, error) {
+	spelled := make(map[string]string, len(t))
+	for name, amount := range t {
+		spelled[name] = amount.StringFixed(max(-amount.Exponent(), 0))
+	}
+	return json.Marshal(spelled)
+}
 
 // Plus returns the sum of t and more, and changes neither.
 func (t Totals) Plus(more Totals) Totals {

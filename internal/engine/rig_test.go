@@ -1,0 +1,90 @@
+package engine_test
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/engine"
+	"github.com/slicelane/slicelane/internal/memory"
+	"github.com/slicelane/slicelane/internal/runner"
+)
+
+// The tests here are of rules that need no faults. Package sim has the protocol's.
+
+// rig is an engine in memory, on virtual time. Its job copies records, and fails a slice that holds "poison".
+type rig struct {
+	*runner.Runner
+	t       *testing.T
+	table   *memory.Table
+	objects *memory.Objects
+}
+
+func withRig(t *testing.T, test func(*rig)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		job := &batch.Job{Name: "copy", Run: copyRecords, Params: []batch.Param{{Name: "bank"}}}
+		r := &rig{t: t, table: memory.NewTable(), objects: memory.NewObjects()}
+		r.Runner = runner.New(engine.Config{Table: r.table, Objects: r.objects, Jobs: []*batch.Job{job}, Scratch: "/scratch/", Results: "/results/"})
+		r.put("/in.jsonl", "{\"n\":1}\n{\"n\":2}\n")
+		test(r)
+	})
+}
+
+func copyRecords(_ context.Context, w *batch.Work) (result batch.Result, _ error) {
+	for _, record := range w.Records {
+		if strings.Contains(string(record.Raw), "poison") {
+			return result, errors.New("poisoned")
+		}
+		result.Handled, result.Output = result.Handled+1, append(append(result.Output, record.Raw...), '\n')
+	}
+	return result, nil
+}
+
+func request(s batch.Settings) batch.Request { return batch.Request{Job: "copy", Settings: s} }
+
+func (r *rig) check(err error) {
+	r.t.Helper()
+	if err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+// refused checks that err is wrong usage, with a message that holds want.
+func (r *rig) refused(err error, want string) {
+	r.t.Helper()
+	if !batch.Is[*batch.UsageError](err) || !strings.Contains(err.Error(), want) {
+		r.t.Errorf("got %v, want a refusal with %q", err, want)
+	}
+}
+
+func (r *rig) put(location, text string) {
+	r.check(r.objects.Put(r.t.Context(), location, []byte(text)))
+}
+
+func (r *rig) start(req batch.Request) *batch.Batch {
+	r.t.Helper()
+	b, _, err := r.Start(r.t.Context(), req)
+	r.check(err)
+	return b
+}
+
+func (r *rig) run(b *batch.Batch) *batch.Batch {
+	r.t.Helper()
+	b, err := r.Run(r.t.Context(), b, nil)
+	r.check(err)
+	return b
+}
+
+func (r *rig) output(b *batch.Batch) string {
+	r.t.Helper()
+	body, err := r.objects.Read(r.t.Context(), b.Ending.Output, 0, b.Ending.Output.Size)
+	r.check(err)
+	text, err := io.ReadAll(body)
+	r.check(err)
+	return string(text)
+}

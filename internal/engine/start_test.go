@@ -1,0 +1,97 @@
+package engine_test
+
+import (
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/format"
+)
+
+func TestIdentityIsWhatChangesTheResult(t *testing.T) {
+	withRig(t, func(r *rig) {
+		idOf := func(s batch.Settings) string {
+			s.Input = "/in.jsonl"
+			id, err := r.Find(r.t.Context(), request(s))
+			r.check(err)
+			return id
+		}
+		plain := idOf(batch.Settings{})
+		for _, s := range []batch.Settings{
+			{SliceSize: 7}, {Lot: 2}, {Rejects: "/bad.csv"}, {Params: map[string]string{"bank": ""}},
+			{Controls: batch.Controls{Lanes: 3, Rate: 50, Attempts: 9, MaxRejects: "1"}},
+		} {
+			if idOf(s) != plain {
+				t.Errorf("%+v makes another batch", s)
+			}
+		}
+		seen := map[string]bool{plain: true}
+		for _, s := range []batch.Settings{
+			{Key: "may"}, {Key: "june"}, {Output: "/out.csv"}, {RawCells: true}, {Limit: 1}, {Keys: true},
+			{GroupBy: "n"}, {GroupBy: "n", Regroup: true}, {Options: format.Options{Dates: "dmy"}},
+			{Params: map[string]string{"bank": "north"}},
+		} {
+			id := idOf(s)
+			if seen[id] {
+				t.Errorf("%+v makes no batch of its own", s)
+			}
+			seen[id] = true
+		}
+
+		r.put("/in.jsonl", "{\"n\":3}\n{\"n\":4}\n")
+		if seen[idOf(batch.Settings{})] || !seen[idOf(batch.Settings{Key: "may"})] {
+			t.Error("a new version of the input must be a new batch, unless a key stands in for it")
+		}
+	})
+}
+
+func TestAgainWaitsForTheEnd(t *testing.T) {
+	withRig(t, func(r *rig) {
+		req := request(batch.Settings{Input: "/in.jsonl"})
+		again := req
+		again.Again = true
+		first := r.start(req)
+		if b := r.start(again); b.Serial != first.Serial {
+			t.Fatalf("a second batch, %s, began beside the first", b.ID)
+		}
+		r.run(first)
+		if b := r.start(req); b.Serial != first.Serial || !b.Closed() {
+			t.Errorf("the same request began %s", b.ID)
+		}
+		if b := r.start(again); b.ID != first.ID+"-2" || r.start(req).Serial != b.Serial {
+			t.Errorf("after %s came %s", first.ID, b.ID)
+		}
+	})
+}
+
+func TestBadSettingsAreRefusedAndNamed(t *testing.T) {
+	controls := func(c batch.Controls) batch.Settings { return batch.Settings{Controls: c} }
+	withRig(t, func(r *rig) {
+		for want, s := range map[string]batch.Settings{
+			"--slice-size is -1":             {SliceSize: -1},
+			"--regroup needs --group-by":     {Regroup: true},
+			"--out is the input":             {Output: "/in.jsonl"},
+			"--out and --rejects are both":   {Output: "/o.csv", Rejects: "/o.csv"},
+			"--rejects: ":                    {Rejects: "/bad.xlsx"},
+			`no parameter "bnak": it takes`:  {Params: map[string]string{"bnak": "1"}},
+			"takes no command":               {Command: []string{"cat"}},
+			"pass large values in a file":    {Key: strings.Repeat("k", 70_000)},
+			"takes its records from stage":   {Staged: true, Key: "k"},
+			"--lanes is 1001: give 1 to":     controls(batch.Controls{Lanes: 1001}),
+			"--attempts is 101":              controls(batch.Controls{Attempts: 101}),
+			"--rate is NaN":                  controls(batch.Controls{Rate: math.NaN()}),
+			"over half of --slice-timeout":   controls(batch.Controls{Rate: 0.001}),
+			"and the workers allow 12h":      controls(batch.Controls{SliceTimeout: batch.Duration(13 * time.Hour)}),
+			`--max-rejects is "101%": give `: controls(batch.Controls{MaxRejects: "101%"}),
+		} {
+			s.Input = "/in.jsonl"
+			_, _, err := r.Start(r.t.Context(), request(s))
+			r.refused(err, want)
+		}
+		if all, err := r.List(r.t.Context()); len(all) > 0 || err != nil {
+			t.Errorf("a refusal left %v, %v", all, err)
+		}
+	})
+}
