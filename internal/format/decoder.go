@@ -89,8 +89,9 @@ func (d *Decoder[T]) Decode(r Record) (T, error) {
 
 func (d *Decoder[T]) decode(r Record) error {
 	cells, text, err := d.writer.open(r.Raw, r.Layout)
+	var compact bool
 	if err == nil && text != nil {
-		err = checkJSON(text)
+		compact, err = inspectJSON(text)
 	}
 	if err != nil {
 		return err
@@ -103,7 +104,7 @@ func (d *Decoder[T]) decode(r Record) error {
 		case r.Layout.tabular():
 			*v = Row{text: bytes.Clone(text)} // it may lie in the splitter's memory
 		default:
-			*v = Row{text: text}
+			*v = Row{text: text, compact: compact}
 		}
 		return nil
 	case *json.RawMessage:

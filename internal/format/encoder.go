@@ -38,7 +38,10 @@ func (e *Encoder[T]) Append(dst []byte, v T) ([]byte, error) {
 	case *Row:
 		line, ok = value.appendJSON(dst, &e.writer), value.err == nil
 	case *json.RawMessage:
-		if ok = checkJSON(*value) == nil; ok {
+		compact, err := inspectJSON(*value)
+		if ok = err == nil; compact {
+			line = append(dst, *value...)
+		} else if ok {
 			line = appendCompact(dst, *value)
 		}
 	default:

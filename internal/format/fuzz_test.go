@@ -74,15 +74,16 @@ func FuzzRow(f *testing.F) {
 
 // FuzzJSON holds the JSON reader and writer to encoding/json.
 func FuzzJSON(f *testing.F) {
-	for _, seed := range []string{`{"a": [1, -0.5e+3, true, null], "\u00e9\n": {"b": "c d"}}`, `{"a":1,}`, `[01]`, `"\x"`, "\"\u2028\xff\x01", `1.`, `nul`} {
+	for _, seed := range []string{`{"a": [1, -0.5e+3, true, null], "\u00e9\n": {"b": "c d"}}`, `{"a":1,}`, `[01]`, `"\x"`, "\"\u2028\xff\x01", `1.`, `nul`,
+		`["longer than a word, é\" too","12345678"]`, "\"0123456789\x1f0123456789\""} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		if want, _ := appendJSON(nil, string(text)); !bytes.Equal(appendString(nil, text), want) {
 			t.Fatalf("quoted as %s, want %s", appendString(nil, text), want)
 		}
-		err := checkJSON(text)
-		if (err == nil) != json.Valid(text) && skipValue(text, skipSpace(text, 0), 0) != tooDeep {
+		isCompact, err := inspectJSON(text)
+		if (err == nil) != json.Valid(text) && new(walker).skipValue(text, skipSpace(text, 0), 0) != tooDeep {
 			t.Fatalf("checkJSON says %v", err)
 		}
 		if err != nil {
@@ -91,6 +92,9 @@ func FuzzJSON(f *testing.F) {
 		var compact bytes.Buffer
 		if _ = json.Compact(&compact, text); !bytes.Equal(appendCompact(nil, text), compact.Bytes()) {
 			t.Fatalf("compacted as %s", appendCompact(nil, text))
+		}
+		if isCompact != bytes.Equal(text, compact.Bytes()) {
+			t.Fatalf("taken for compact: %t", isCompact)
 		}
 		var want map[string]json.RawMessage
 		if json.Unmarshal(text, &want) != nil || validPrefix(text) < len(text) {

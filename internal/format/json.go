@@ -2,10 +2,12 @@ package format
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
+	"math/bits"
 	"strings"
 	"unicode/utf8"
 )
@@ -23,18 +25,35 @@ func skipSpace(text []byte, i int) int {
 
 // checkJSON is json.Valid with a reason, a limit on nesting, and several times the speed.
 func checkJSON(text []byte) error {
-	end := skipValue(text, skipSpace(text, 0), 0)
+	_, err := inspectJSON(text)
+	return err
+}
+
+// inspectJSON is checkJSON that also reports whether appendCompact would leave the text as it is.
+func inspectJSON(text []byte) (compact bool, err error) {
+	var w walker
+	end := w.skipValue(text, w.skipSpace(text, 0), 0)
 	if end == tooDeep {
-		return fmt.Errorf("the JSON is nested deeper than the limit of %d levels", MaxNesting)
+		return false, fmt.Errorf("the JSON is nested deeper than the limit of %d levels", MaxNesting)
 	}
-	if end != invalid && skipSpace(text, end) == len(text) {
-		return nil
+	if end != invalid && w.skipSpace(text, end) == len(text) {
+		return !w.spaced, nil
 	}
-	err := json.Unmarshal(text, new(json.RawMessage))
+	err = json.Unmarshal(text, new(json.RawMessage))
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("not valid JSON at byte %d: %w", syntax.Offset, err)
+		return false, fmt.Errorf("not valid JSON at byte %d: %w", syntax.Offset, err)
 	}
-	return errors.New("not valid JSON")
+	return false, errors.New("not valid JSON")
+}
+
+// walker passes over JSON, and notes whether it met white space outside strings.
+type walker struct{ spaced bool }
+
+func (w *walker) skipSpace(text []byte, i int) int {
+	for ; i < len(text) && isSpace(text[i]); i++ {
+		w.spaced = true
+	}
+	return i
 }
 
 // What the skip functions return in place of an index.
@@ -44,7 +63,7 @@ const (
 )
 
 // skipValue returns the index after the value that begins at i.
-func skipValue(text []byte, i, depth int) int {
+func (w *walker) skipValue(text []byte, i, depth int) int {
 	if i >= len(text) {
 		return invalid
 	}
@@ -53,7 +72,7 @@ func skipValue(text []byte, i, depth int) int {
 	case '"':
 		return skipString(text, i)
 	case '{', '[':
-		return skipNested(text, i, depth+1)
+		return w.skipNested(text, i, depth+1)
 	case 't':
 		word = "true"
 	case 'f':
@@ -68,12 +87,12 @@ func skipValue(text []byte, i, depth int) int {
 	return i + len(word)
 }
 
-func skipNested(text []byte, i, depth int) int {
+func (w *walker) skipNested(text []byte, i, depth int) int {
 	if depth > MaxNesting {
 		return tooDeep
 	}
 	closer := text[i] + 2 // in ASCII, ] and } are two after [ and {
-	if i = skipSpace(text, i+1); at(text, i) == closer {
+	if i = w.skipSpace(text, i+1); at(text, i) == closer {
 		return i + 1
 	}
 	for {
@@ -84,19 +103,19 @@ func skipNested(text []byte, i, depth int) int {
 			if i = skipString(text, i); i < 0 {
 				return i
 			}
-			if i = skipSpace(text, i); at(text, i) != ':' {
+			if i = w.skipSpace(text, i); at(text, i) != ':' {
 				return invalid
 			}
-			i = skipSpace(text, i+1)
+			i = w.skipSpace(text, i+1)
 		}
-		if i = skipValue(text, i, depth); i < 0 {
+		if i = w.skipValue(text, i, depth); i < 0 {
 			return i
 		}
-		switch i = skipSpace(text, i); at(text, i) {
+		switch i = w.skipSpace(text, i); at(text, i) {
 		case closer:
 			return i + 1
 		case ',':
-			i = skipSpace(text, i+1)
+			i = w.skipSpace(text, i+1)
 		default:
 			return invalid
 		}
@@ -113,10 +132,18 @@ func at(text []byte, i int) byte {
 
 func skipString(text []byte, i int) int {
 	for i++; i < len(text); i++ {
+		if i+8 <= len(text) {
+			found := escapes(binary.LittleEndian.Uint64(text[i:]))
+			if found == 0 {
+				i += 7
+				continue
+			}
+			i += bits.TrailingZeros64(found) / 8
+		}
 		switch c := text[i]; {
-		case plain[c] || c >= utf8.RuneSelf:
 		case c == '"':
 			return i + 1
+		case plain[c] || c >= utf8.RuneSelf:
 		case c != '\\':
 			return invalid
 		case at(text, i+1) == 'u':
@@ -131,6 +158,12 @@ func skipString(text []byte, i int) int {
 		}
 	}
 	return invalid
+}
+
+// escapes sets the high bit of the first byte of word that a JSON string must escape, and perhaps of later ones.
+func escapes(word uint64) uint64 {
+	quote, backslash := word^(lowBits*'"'), word^(lowBits*'\\')
+	return ((word - lowBits*' ') | (quote - lowBits) | (backslash - lowBits)) &^ word & highBits
 }
 
 func skipNumber(text []byte, i int) int {
@@ -178,7 +211,7 @@ func members(object []byte) iter.Seq2[[]byte, []byte] {
 		for i := skipSpace(object, skipSpace(object, 0)+1); at(object, i) == '"'; {
 			nameEnd := skipString(object, i)
 			from := skipSpace(object, skipSpace(object, nameEnd)+1)
-			to := skipValue(object, from, 0)
+			to := new(walker).skipValue(object, from, 0)
 			if !yield(textOf(object[i:nameEnd]), object[from:to]) {
 				return
 			}

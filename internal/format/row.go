@@ -17,6 +17,8 @@ type Row struct {
 	text   []byte
 	layout *Layout // nil if text is JSON
 	err    error   // from With
+	// compact is set if text is known to be JSON without white space to remove.
+	compact bool
 }
 
 // All yields the columns' names and values, in order. A JSON string comes
@@ -117,6 +119,8 @@ func (r Row) appendJSON(dst []byte, w *rowWriter) []byte {
 	switch {
 	case r.layout != nil:
 		return w.appendObject(dst, r.cells(&w.splitter), r.layout)
+	case r.compact:
+		return append(dst, r.text...)
 	case r.text != nil:
 		return appendCompact(dst, r.text)
 	}
