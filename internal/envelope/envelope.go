@@ -87,11 +87,11 @@ const maxGuess = 4 << 20
 func (x *Exchange) Unpack(output []byte) (batch.Result, error) {
 	result := batch.Result{Handled: len(x.records), Output: make([]byte, 0, len(output)+1)}
 	values, texts := format.NewEncoder[json.RawMessage](), format.NewEncoder[string]()
-	number := 0
+	number, allText := 0, utf8.Valid(output)
 	for line := range bytes.Lines(output) {
 		number++
 		line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
-		if !utf8.Valid(line) {
+		if !allText && !utf8.Valid(line) {
 			return batch.Result{}, fmt.Errorf("line %d of the handler's output is not UTF-8: make it write UTF-8 text", number)
 		}
 		rejected, err := x.reject(line)

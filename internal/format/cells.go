@@ -71,13 +71,32 @@ func (s *splitter) open(raw []byte, l *Layout) (cells [][]byte, json []byte, err
 	return values, nil, nil
 }
 
+// surelyWhole is the fast path before open, for a row whose cells are not needed
+// yet. It counts them without splitting, and gives up on anything unusual.
+func (l *Layout) surelyWhole(row []byte) bool {
+	if !l.plainTable() || l.Trailing > 0 || len(l.Columns) < 2 {
+		return false
+	}
+	delimiter := []byte{l.delimiter()}
+	if last := l.spelled()[len(l.Columns)-1]; bytes.HasSuffix(bytes.TrimSuffix(row, []byte{'"'}), []byte(last)) {
+		return false // it may repeat the header
+	}
+	fields := 1 + bytes.Count(row, delimiter)
+	for open := indexFrom(row, 0, '"'); open < len(row); {
+		end := cellEnd(row, open+1, '"') + 1
+		if end > len(row) || open > 0 && row[open-1] != delimiter[0] || end < len(row) && row[end] != delimiter[0] {
+			return false
+		}
+		fields -= bytes.Count(row[open:end], delimiter)
+		open = indexFrom(row, end, '"')
+	}
+	return fields == len(l.Columns)
+}
+
 // repeatsHeader reports the row that is left where files were joined end to end.
 // Under numbered columns it could as well be data.
 func (l *Layout) repeatsHeader(cells [][]byte) bool {
-	names := l.Columns
-	if l.Header != nil {
-		names = l.Header
-	}
+	names := l.spelled()
 	// Backwards, since the first cell may hold the second file's byte order mark.
 	for i := len(names) - 1; i > 0; i-- {
 		if string(cells[i]) != names[i] {

@@ -1,10 +1,6 @@
 package format
 
-import (
-	"bytes"
-	"encoding/binary"
-	"math/bits"
-)
+import "bytes"
 
 // The grammar of a row: a quote opens a field only if nothing but spaces comes
 // before it in that field, and is text anywhere else. Inside, "" is a quote and
@@ -105,47 +101,12 @@ func endsQuoted(line []byte, delimiter byte) bool {
 	return inside
 }
 
-const (
-	lowBits  = 0x0101010101010101
-	highBits = 0x8080808080808080
-)
-
-// matches sets the high bit of each byte of word that equals c.
-func matches(word uint64, c byte) uint64 {
-	x := word ^ (lowBits * uint64(c))
-	return ^((x&^highBits + ^uint64(highBits)) | x) & highBits
-}
-
-// lastQuote is bytes.LastIndexByte for a quote, eight bytes at a time.
-func lastQuote(text []byte) int {
-	i := len(text)
-	for ; i >= 8; i -= 8 {
-		if found := matches(binary.LittleEndian.Uint64(text[i-8:i]), '"'); found != 0 {
-			return i - 1 - bits.LeadingZeros64(found)/8
-		}
-	}
-	return bytes.LastIndexByte(text[:i], '"')
-}
-
 // indexFrom returns the index of the first c at or after from, or len(text).
 func indexFrom(text []byte, from int, c byte) int {
 	if n := bytes.IndexByte(text[from:], c); n >= 0 {
 		return from + n
 	}
 	return len(text)
-}
-
-// cellEnd is indexFrom for a short way, where a call of bytes.IndexByte costs more than it saves.
-func cellEnd(row []byte, i int, delimiter byte) int {
-	for ; i+8 <= len(row); i += 8 {
-		if found := matches(binary.LittleEndian.Uint64(row[i:]), delimiter); found != 0 {
-			return i + bits.TrailingZeros64(found)/8
-		}
-	}
-	for i < len(row) && row[i] != delimiter {
-		i++
-	}
-	return i
 }
 
 func skipPadding(row []byte, i int, delimiter byte) int {

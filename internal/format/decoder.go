@@ -88,6 +88,10 @@ func (d *Decoder[T]) Decode(r Record) (T, error) {
 }
 
 func (d *Decoder[T]) decode(r Record) error {
+	if row, ok := any(d.value).(*Row); ok && r.Layout.surelyWhole(r.Raw) {
+		row.text, row.layout = r.Raw, r.Layout
+		return nil
+	}
 	cells, text, err := d.writer.open(r.Raw, r.Layout)
 	var compact bool
 	if err == nil && text != nil {

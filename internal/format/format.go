@@ -67,6 +67,19 @@ type Layout struct {
 // tabular reports whether records are cells under Columns, rather than JSON.
 func (l *Layout) tabular() bool { return l != nil && (l.Format == CSV || l.Format == Lines) }
 
+// plainTable reports whether a row's cells are just what its delimiters and quotes say.
+func (l *Layout) plainTable() bool {
+	return l != nil && l.Format == CSV && l.Delimiter != " " && !l.Spaced && len(l.RejectColumns) == 0
+}
+
+// spelled returns the columns' names as the file has them.
+func (l *Layout) spelled() []string {
+	if l.Header != nil {
+		return l.Header
+	}
+	return l.Columns
+}
+
 // pointInDoubt reports whether 1.500 may well be fifteen hundred.
 func (l *Layout) pointInDoubt() bool { return l.tabular() && (l.Delimiter == ";" || l.DecimalCommas) }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/shopspring/decimal"
 )
@@ -47,6 +48,12 @@ func FuzzFile(f *testing.F) {
 func FuzzRow(f *testing.F) {
 	f.Add(`a,"b,""c""",, "d" ,5" e,"f"g,"`)
 	f.Add("\"a\nb\",'=c,-1")
+	f.Add(`a,b,"c"`)
+	f.Add(`1,"2,3"`)
+	for _, cell := range []string{"", "Kraków", `"a, b"`, `"a""b"`, ` "a"`, `"a" `, `a\b`, "a\u2028", "a\tb", `5"`, "a,"} {
+		f.Add(cell + ",12345678,z")
+		f.Add("12345678,z," + cell)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		line, _, _ := bytes.Cut([]byte(text), []byte("\n"))
 		if endsQuoted(line, ',') != (findRow(line, ',', '\n').open >= 0) {
@@ -61,6 +68,17 @@ func FuzzRow(f *testing.F) {
 		cells := split([]byte(text))
 		if len(cells) > MaxColumns {
 			return
+		}
+		for _, delimiter := range []string{",", "\t", " "} {
+			l, w := &Layout{Format: CSV, Delimiter: delimiter, Columns: []string{"a", "b", "c"}}, new(rowWriter)
+			if _, _, err := w.open([]byte(text), l); err != nil && l.surelyWhole([]byte(text)) {
+				t.Fatalf("surelyWhole passed a row of which open says: %v", err)
+			}
+			if fast, ok := w.appendPlain(nil, []byte(text), l); ok && utf8.ValidString(text) {
+				if plain := w.appendObject(nil, Row{text: []byte(text), layout: l}.cells(new(splitter)), l); !bytes.Equal(fast, plain) {
+					t.Fatalf("appendPlain wrote %s, want %s", fast, plain)
+				}
+			}
 		}
 		rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
 		if err == nil && len(rows) == 1 && !strings.Contains(text, "\r") && strings.Trim(text, "\n") == text && !slices.Equal(cells, rows[0]) {

@@ -160,12 +160,6 @@ func skipString(text []byte, i int) int {
 	return invalid
 }
 
-// escapes sets the high bit of the first byte of word that a JSON string must escape, and perhaps of later ones.
-func escapes(word uint64) uint64 {
-	quote, backslash := word^(lowBits*'"'), word^(lowBits*'\\')
-	return ((word - lowBits*' ') | (quote - lowBits) | (backslash - lowBits)) &^ word & highBits
-}
-
 func skipNumber(text []byte, i int) int {
 	if at(text, i) == '-' {
 		i++

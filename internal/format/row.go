@@ -118,6 +118,9 @@ func (r Row) cells(s *splitter) [][]byte {
 func (r Row) appendJSON(dst []byte, w *rowWriter) []byte {
 	switch {
 	case r.layout != nil:
+		if object, ok := w.appendPlain(dst, r.text, r.layout); ok {
+			return object
+		}
 		return w.appendObject(dst, r.cells(&w.splitter), r.layout)
 	case r.compact:
 		return append(dst, r.text...)
@@ -125,26 +128,4 @@ func (r Row) appendJSON(dst []byte, w *rowWriter) []byte {
 		return appendCompact(dst, r.text)
 	}
 	return append(dst, "{}"...)
-}
-
-// rowWriter writes cells as JSON objects, and remembers the names of the last layout.
-type rowWriter struct {
-	splitter
-	layout *Layout
-	names  [][]byte // each as `"name":`, after a comma unless it is the first
-}
-
-func (w *rowWriter) appendObject(dst []byte, cells [][]byte, l *Layout) []byte {
-	if w.layout != l {
-		w.layout, w.names = l, w.names[:0]
-	}
-	dst = append(dst, '{')
-	for i, cell := range cells {
-		if i == len(w.names) {
-			comma := []byte(",")[:min(i, 1)]
-			w.names = append(w.names, append(appendString(comma, l.column(i)), ':'))
-		}
-		dst = appendString(append(dst, w.names[i]...), cell)
-	}
-	return append(dst, '}')
 }

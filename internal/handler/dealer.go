@@ -37,12 +37,14 @@ var errYield = errors.New("yield")
 // deal returns the next group, to a caller whose last one was dealt at the time since.
 func (d *dealer) deal(since time.Duration) (from, to int, now time.Duration) {
 	now = time.Since(d.began)
-	// Asking may read the table, so it happens outside the lock.
-	if need, ask := d.timeToAsk(now, now-since); ask && d.work.Yield(need) {
-		d.stop(errYield)
-	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.longest = max(d.longest, now-since)
+	// The first group always runs, or a slice could yield for ever.
+	if d.next > 0 && d.next < len(d.work.Records) && now-d.asked >= askEvery {
+		d.asked = now
+		d.ask(d.longest)
+	}
 	if d.err != nil || d.next == len(d.work.Records) {
 		return 0, 0, now
 	}
@@ -50,16 +52,13 @@ func (d *dealer) deal(since time.Duration) (from, to int, now time.Duration) {
 	return from, d.next, now
 }
 
-// timeToAsk notes how long a group took, and returns the longest so far.
-func (d *dealer) timeToAsk(now, took time.Duration) (longest time.Duration, ask bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.longest = max(d.longest, took)
-	// The first group always runs, or a slice could yield for ever.
-	if ask = d.next > 0 && d.next < len(d.work.Records) && now-d.asked >= askEvery; ask {
-		d.asked = now
+// ask stops the dealing if there is no time for need. It may read the table, so it lets go of the lock meanwhile.
+func (d *dealer) ask(need time.Duration) {
+	d.mu.Unlock()
+	defer d.mu.Lock()
+	if d.work.Yield(need) {
+		d.stop(errYield)
 	}
-	return d.longest, ask
 }
 
 // stop ends the dealing, and keeps the gravest reason.
