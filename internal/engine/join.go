@@ -72,9 +72,28 @@ func (e *Engine) partPieces(ctx context.Context, b *batch.Batch, head []byte, pi
 	}
 }
 
+func (e *Engine) outputLocation(b *batch.Batch) string {
+	return cmp.Or(b.Settings.Output, e.result(b, outputName))
+}
+
+// OutputSoFar returns how the output will begin if the batch completes: the
+// parts of the leading slices that are done. A table's header is not known yet, so it has none.
+func (e *Engine) OutputSoFar(ctx context.Context, b *batch.Batch) (join batch.Join, ok bool) {
+	to, lead := e.outputLocation(b), *b
+	if lead.Slicer.Released.Slices = b.Ledger.Seen; len(b.Ledger.Open) > 0 {
+		lead.Slicer.Released.Slices = b.Ledger.Open[0].From
+	}
+	pieces := e.partPieces(ctx, &lead, nil, func(piece batch.Piece, p batch.Part) (batch.Piece, error) {
+		piece.To = p.Output
+		return piece, nil
+	})
+	allDone := b.Ledger.Settled.SlicesFailed == 0 && b.Active()
+	return batch.Join{To: to, Size: b.Ledger.Settled.OutputBytes, Pieces: pieces}, allDone && outputOf(b, to).Delimiter == 0
+}
+
 func (f *finisher) joinOutput(ctx context.Context) (batch.Object, error) {
 	b := f.batch
-	to, size := cmp.Or(b.Settings.Output, f.result(b, outputName)), b.Ledger.Settled.OutputBytes
+	to, size := f.outputLocation(b), b.Ledger.Settled.OutputBytes
 	if size == 0 {
 		return f.join(ctx, to, 0, onePiece(nil))
 	}

@@ -12,8 +12,12 @@ import (
 	"github.com/slicelane/slicelane/internal/batch"
 )
 
-// savePeriod is how often a join lets its caller check and renew its claim.
-const savePeriod = time.Second
+const (
+	// savePeriod is how often a join lets its caller check and renew its claim.
+	savePeriod = time.Second
+	// syncBytes is how much a join copies between two syncs, so that one that begins early has little left to sync.
+	syncBytes = 16 << 20
+)
 
 // Join implements batch.Objects. It starts over every time, since a local copy
 // is quick, and it syncs the result before that appears.
@@ -26,13 +30,16 @@ func (o Objects) Join(ctx context.Context, join batch.Join) (batch.Object, error
 		return batch.Object{}, err
 	}
 	defer d.discard()
-	saved := time.Now()
+	saved, unsynced := time.Now(), int64(0)
 	for piece, err := range join.Pieces(0) {
 		if err == nil {
 			err = ctx.Err()
 		}
 		if err == nil {
 			err = d.add(piece)
+		}
+		if unsynced += piece.To - piece.From; err == nil && unsynced > syncBytes {
+			unsynced, err = 0, writeError(join.To, d.Sync())
 		}
 		if err == nil && time.Since(saved) > savePeriod {
 			saved, err = time.Now(), join.Save(batch.JoinProgress{})

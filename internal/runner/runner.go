@@ -27,14 +27,15 @@ const (
 // Runner is an engine with its queue. It runs one batch at a time.
 type Runner struct {
 	*engine.Engine
-	queue *Queue
+	queue   *Queue
+	objects *headstart
 }
 
 // New returns a runner. It sets the config's Queue and Timing.
 func New(config engine.Config) *Runner {
-	queue := NewQueue()
-	config.Queue, config.Timing = queue, engine.Local()
-	return &Runner{engine.New(config), queue}
+	queue, objects := NewQueue(), &headstart{Objects: config.Objects, least: headstartBytes}
+	config.Queue, config.Objects, config.Timing = queue, objects, engine.Local()
+	return &Runner{engine.New(config), queue, objects}
 }
 
 // Run works on a batch until it is closed, and waits while it is paused or
@@ -73,6 +74,7 @@ func (r *Runner) Run(ctx context.Context, b *batch.Batch, progress func(*batch.B
 	cause := context.Cause(running)
 	stop(nil)
 	s.functions.Wait()
+	s.objects.abandon()
 	if !b.Closed() {
 		b = s.settle(ctx, b)
 	}
@@ -176,6 +178,9 @@ func (s *session) watch(ctx context.Context, b *batch.Batch, progress func(*batc
 		}
 		if steered(b, next) || ticked && ticks%sweepTicks == 0 {
 			s.hint(ctx, batch.KindReconcile)
+		}
+		if join, ok := s.OutputSoFar(ctx, next); ok {
+			s.objects.offer(ctx, join)
 		}
 		if b = next; ticked && progress != nil {
 			progress(b)
