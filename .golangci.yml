@@ -1,13 +1,14 @@
 version: "2"
 
 run:
-  build-tags: [emulator, postgres, browser, realdata, project]
+  build-tags: [emulator, postgres, browser, realdata, project, mutants]
 
 linters:
   default: standard
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - durationcheck
     - errname
     - errorlint
@@ -27,8 +28,72 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    # Imports point inward: mains → entry points → engine → batch ← backends.
+    # Each rule names all of this module that its files may import.
+    depguard:
+      rules:
+        format:
+          list-mode: lax
+          files: ["**/internal/format/*.go", "!$test"]
+          deny: &inward
+            - {pkg: github.com/slicelane/slicelane, desc: imports point inward; see docs/architecture.md}
+            - {pkg: github.com/aws, desc: only the AWS side links AWS}
+            - {pkg: modernc.org, desc: only the local backend links SQLite}
+        vocabulary:
+          list-mode: lax
+          files: ["**/internal/batch/*.go", "**/internal/store/*.go", "**/internal/handler/*.go", "**/internal/input/*.go", "**/internal/memory/*.go", "!$test"]
+          allow:
+            - github.com/slicelane/slicelane/internal/batch$
+            - github.com/slicelane/slicelane/internal/format$
+          deny: *inward
+        engine:
+          list-mode: lax
+          files: ["**/internal/engine/*.go", "!$test"]
+          allow:
+            - github.com/slicelane/slicelane/internal/batch$
+            - github.com/slicelane/slicelane/internal/format$
+            - github.com/slicelane/slicelane/internal/input$
+            - github.com/slicelane/slicelane/internal/store$
+          deny: *inward
+        above-the-engine:
+          list-mode: lax
+          files: ["**/internal/runner/*.go", "**/internal/ui/*.go", "!$test"]
+          allow:
+            - github.com/slicelane/slicelane/internal/batch$
+            - github.com/slicelane/slicelane/internal/engine$
+            - github.com/slicelane/slicelane/internal/format$
+          deny: *inward
+        job-authors:
+          list-mode: lax
+          files: ["${config-path}/*.go", "**/sqltx/*.go", "!$test"]
+          allow:
+            - github.com/slicelane/slicelane$
+            - github.com/slicelane/slicelane/internal/batch$
+            - github.com/slicelane/slicelane/internal/format$
+            - github.com/slicelane/slicelane/internal/handler$
+          deny: *inward
+        backends:
+          list-mode: lax
+          files: ["**/internal/awsbackend/*.go", "**/internal/localbackend/*.go", "!$test"]
+          allow:
+            - github.com/slicelane/slicelane/internal/batch$
+          deny:
+            - {pkg: github.com/slicelane/slicelane, desc: a backend holds no rule and knows only the ports}
+        mains:
+          list-mode: lax
+          files: ["**/cmd/**", "**/functions/**", "**/examples/**", "!$test"]
+          deny:
+            - {pkg: github.com/slicelane/slicelane/internal, desc: a main uses only what a user's main can}
+        lambda:
+          list-mode: lax
+          files: ["**/serverless/*.go", "**/jobs/*.go", "**/dynamotx/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/slicelane/slicelane/cli, desc: no event may name a command}
+            - {pkg: github.com/slicelane/slicelane/internal/localbackend, desc: the functions link no SQLite}
     misspell:
       ignore-rules: [cancelled]
+    thelper:
+      test: {begin: false} # a scripted test is passed as a function, and is no helper
     nolintlint:
       require-explanation: true
       require-specific: true

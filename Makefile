@@ -40,6 +40,7 @@ test-realdata: ## Run the tests on the real files in the folder SLICELANE_REAL_D
 
 lint: $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint ## Lint the Go code
 	$< run ./...
+	cd bench && $(abspath $<) run ./...
 
 $(TOOLS)/golangci-lint-%/bin/golangci-lint:
 	if command -v micromamba >/dev/null; then \

@@ -64,8 +64,8 @@ func TestTheErrorPicksTheOutcome(t *testing.T) {
 		"error":         {returns(cause), outcome{"succeeded", "6", all, nil, 1}, outcome{"succeeded", "6", all, nil, 1}},
 		"panic":         {func() error { panic("oh") }, outcome{"succeeded", "6", all, nil, 1}, outcome{"succeeded", "6", all, nil, 1}},
 		"Goexit":        {exits, outcome{"succeeded", "6", all, nil, 1}, outcome{"succeeded", "6", all, nil, 1}},
-		"fatal":         {returns(slicelane.Fatal(cause)), outcome{"failed", "0", nil, nil, 1}, outcome{"failed", "0", nil, nil, 1}},
-		"fatal, hidden": {returns(slicelane.Reject(slicelane.Fatal(cause))), outcome{"failed", "0", nil, nil, 1}, outcome{"failed", "0", nil, nil, 1}},
+		"fatal":         {returns(slicelane.Fatal(cause)), outcome{"failed", "1", nil, nil, 1}, outcome{"failed", "0", nil, nil, 1}},
+		"fatal, hidden": {returns(slicelane.Reject(slicelane.Fatal(cause))), outcome{"failed", "1", nil, nil, 1}, outcome{"failed", "0", nil, nil, 1}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -138,7 +138,7 @@ func TestConcurrencyKeepsTheOrderOfOutputAndGroups(t *testing.T) {
 	})
 }
 
-func TestARecordKeepsItsIDOverAttempts(t *testing.T) {
+func TestAnAttemptGoesOnAtTheRecordThatFailedWithItsID(t *testing.T) {
 	var ids []string
 	job := slicelane.PerRecord("ids", func(ctx context.Context, r record) (struct{}, error) {
 		if ids = append(ids, r.ID); r.Value.N == 2 && slicelane.AttemptOf(ctx).Number == 1 {
@@ -147,7 +147,7 @@ func TestARecordKeepsItsIDOverAttempts(t *testing.T) {
 		return struct{}{}, nil
 	}, slicelane.Options{})
 	result := slicelanetest.Run[int](t, job, entries("ab"))
-	if len(ids) != 4 || ids[0] == ids[1] || !slices.Equal(ids[:2], ids[2:]) || result.Outputs != nil {
+	if len(ids) != 3 || ids[0] == ids[1] || ids[1] != ids[2] || result.Outputs != nil {
 		t.Errorf("got the IDs %v and the output %v", ids, result.Outputs)
 	}
 }

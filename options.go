@@ -37,7 +37,7 @@ type Options struct {
 	Concurrency int
 
 	// Attempts is how often a slice may fail before it is given up. Zero means 3.
-	// With 1 no record is handed to the job twice, even after a crash.
+	// With 1 no record is handed to the job twice, even after a crash, unless an operator retries the batch.
 	Attempts int
 	// Backoff is the wait before the second attempt, and doubles after that. Zero means 2 seconds.
 	Backoff time.Duration

@@ -42,5 +42,8 @@ func finishUnattended(ctx context.Context, s *site, b *batch.Batch) (*batch.Batc
 		return nil, err
 	}
 	defer release()
+	if b.Settings.Output != "" {
+		localbackend.RemoveStaleDrafts(b.Settings.Output)
+	}
 	return s.runner.Run(ctx, b, nil)
 }

@@ -84,6 +84,9 @@ func (d desk) checkKills(input, want string, flags []string) {
 		if committed = d.committed(); at == "8" && len(committed) == 0 {
 			d.Error("nothing committed between the kills, so they prove nothing")
 		}
+		if done := d.status("mortal").Slices.Done; done != len(committed) {
+			d.Errorf("after a kill, status counts %d slices of the %d that committed", done, len(committed))
+		}
 	}
 	d.holds("out/o.jsonl", want)
 	if left, _ := filepath.Glob(d.path("out/*")); !slices.Equal(left, []string{d.path("out/o.jsonl")}) {

@@ -51,12 +51,12 @@ func (a *app) runLine(b *batch.Batch) string {
 	s := b.Settings
 	words := []string{"run", b.Job}
 	value := func(flag, value string) {
-		if value != "" {
+		if value != "" && !slices.Contains(b.Defaulted, flag) {
 			words = append(words, flag, value)
 		}
 	}
 	toggle := func(flag string, on bool) {
-		if on {
+		if on && !slices.Contains(b.Defaulted, flag) {
 			words = append(words, flag)
 		}
 	}
@@ -89,7 +89,7 @@ func (a *app) runLine(b *batch.Batch) string {
 		value("--limit", strconv.FormatInt(s.Limit, 10))
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Params)) {
-		if s.Params[name] != "" || a.hasDefault(b.Job, name) {
+		if !slices.Contains(b.Defaulted, name) {
 			value("--param", name+"="+s.Params[name])
 		}
 	}
@@ -97,11 +97,6 @@ func (a *app) runLine(b *batch.Batch) string {
 		return a.line(words...) + " -- " + shellLine(s.Command...)
 	}
 	return a.line(words...)
-}
-
-func (a *app) hasDefault(name, param string) bool {
-	job := a.job(name)
-	return job == nil || slices.ContainsFunc(job.Params, func(p batch.Param) bool { return p.Name == param && p.Default != "" })
 }
 
 var quotedCommand = regexp.MustCompile("`[^`]+`")

@@ -29,6 +29,15 @@ func (a *app) list(ctx context.Context) ([]batch.Status, error) {
 		return nil, err
 	}
 	defer s.close()
+	all, err := s.List(ctx)
+	if err != nil || !s.local() {
+		return all, err
+	}
+	for _, b := range all {
+		if !batch.State(b.State).Ended() {
+			s.recount(ctx, b.Batch)
+		}
+	}
 	return s.List(ctx)
 }
 

@@ -70,6 +70,9 @@ func (a *app) run(ctx context.Context, req batch.Request) error {
 		a.noteEnded(b)
 		return a.conclude(ctx, s, b, req.Rejects)
 	}
+	if created {
+		a.noteUnfinished(ctx, s, b)
+	}
 	release, err := s.folder.Lock(b.ID)
 	if errors.Is(err, localbackend.ErrLocked) {
 		return batch.Usagef("batch %s is being run by another process: %s shows how far it is", b.ID, a.line("status", b.ID))
@@ -124,7 +127,20 @@ func (a *app) noteLanes(asked, got batch.Controls) {
 	}
 }
 
+// noteUnfinished warns of a line that was meant to resume a batch, and starts another.
+func (a *app) noteUnfinished(ctx context.Context, s *site, b *batch.Batch) {
+	all, _ := s.List(ctx) // it is only a warning
+	for _, other := range all {
+		if other.Batch != b.ID && other.Job == b.Job && other.Input == b.Settings.Input && other.Key == b.Settings.Key && !batch.State(other.State).Ended() {
+			a.notef("Warning: batch %s has this input and is unfinished. The file or the flags differ, so this is a new batch, which handles every record.", other.Batch)
+		}
+	}
+}
+
 func (a *app) noteEnded(b *batch.Batch) {
+	if b.Settings.Key != "" && b.Settings.Input != "" {
+		a.notef("The batch is known by its --key, whatever its input holds now.")
+	}
 	if b.State.Complete() {
 		a.notef("This batch has already ended, so nothing was run. Add --again to run every record anew.")
 	} else {

@@ -36,6 +36,16 @@ func (s *site) unattended(b *batch.Batch) bool {
 	return s.local() && !b.Closed() && !s.folder.Locked(b.ID)
 }
 
+// recount counts what a killed process committed after its last survey. If it cannot, the older counts do.
+func (s *site) recount(ctx context.Context, id string) {
+	if !s.local() {
+		return
+	}
+	if b, err := s.Batch(ctx, id); err == nil && s.unattended(b) {
+		_, _ = s.Recount(ctx, b)
+	}
+}
+
 // noState reports that there are no local batches, so that looking makes no state folder.
 func (a *app) noState() bool { return a.stackName == "" && !localbackend.Exists(a.stateDir) }
 

@@ -20,6 +20,7 @@ var _ = subcommand(func(a *app) *cobra.Command {
 })
 
 func (a *app) status(ctx context.Context, s *site, b *batch.Batch) error {
+	s.recount(ctx, b.ID)
 	d, err := s.Diagnose(ctx, b.ID)
 	if err != nil {
 		return err

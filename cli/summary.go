@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/engine"
 	"github.com/slicelane/slicelane/internal/format"
 )
 
@@ -28,8 +29,8 @@ func (a *app) conclude(ctx context.Context, s *site, b *batch.Batch, rejects str
 	if rejects != "" && (rejects != d.Rejects || s.local() && !exists(rejects)) {
 		if err := s.CopyRejects(ctx, b.ID, rejects); err != nil {
 			code, d.Warnings = exitFailed, append(d.Warnings, "the rejects were not written: "+err.Error())
-		} else {
-			d.Next, d.Rejects = strings.Replace(d.Next, cmp.Or(d.Rejects, rejects), rejects, 1), rejects
+		} else if d.Rejects = rejects; b.State == batch.Partial {
+			d.Next = engine.AdviseOnRejects(rejects)
 		}
 	}
 	if !verifyResults(ctx, s, b, &d.Status) {

@@ -28,7 +28,7 @@ func TestDocsQuoteTheExamples(t *testing.T) {
 	}); err != nil {
 		t.Fatal(err)
 	}
-	for _, page := range []string{"../docs/jobs.md", "../docs/recipes.md"} {
+	for _, page := range []string{"../README.md", "../docs/jobs.md", "../docs/recipes.md"} {
 		text, err := os.ReadFile(page)
 		blocks := codeBlock.FindAllStringSubmatch(string(text), -1)
 		if err != nil || len(blocks) == 0 || 2*len(blocks) != strings.Count(string(text), "```") {
@@ -40,6 +40,9 @@ func TestDocsQuoteTheExamples(t *testing.T) {
 					t.Errorf("%s: no example has:\n%s", page, block[2])
 				}
 				continue
+			}
+			if page == "../README.md" {
+				continue // make test-project runs its commands
 			}
 			for line := range strings.SplitSeq(strings.TrimSpace(block[2]), "\n") {
 				if !regexp.MustCompile(`(?m)(^|^! |")` + regexp.QuoteMeta(line) + `("|$)`).MatchString(tests) {

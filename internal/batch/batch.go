@@ -57,6 +57,9 @@ type Batch struct {
 	// Layout is that of the input, or of its first file.
 	Layout *format.Layout `json:"layout,omitempty"`
 
+	// Defaulted names the flags and parameters in Settings that the request left to the job, and so are no part of the ID.
+	Defaulted []string `json:"defaulted,omitempty"`
+
 	State State `json:"state"`
 	Round int   `json:"round"`
 	// RejectFailed turns the slices that failed in earlier rounds into rejects.

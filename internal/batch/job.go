@@ -72,16 +72,21 @@ type Work struct {
 	// Yield reports whether to stop now, between groups, rather than begin
 	// something that takes about need. It is safe for concurrent use.
 	Yield func(need time.Duration) bool
+	// Repaced reports that the lanes, rate or concurrency are no longer those of
+	// Settings, so that a new attempt should begin the next group.
+	Repaced func() bool
 }
 
 // Result is what one attempt produced.
 type Result struct {
 	// Handled is the number of leading records that are done or rejected.
-	// If that is not all of them, the rest get another attempt for free.
+	// If that is not all of them, the rest get another attempt, for free unless Failed.
 	Handled int `json:"handled"`
 	// Wait is how long the rest should wait, and Cause why.
 	Wait  time.Duration `json:"-"`
 	Cause error         `json:"-"`
+	// Failed says that Cause fails the attempt. What was handled before it stands.
+	Failed bool `json:"-"`
 	// Repeats says that some of the rest were begun, and so will be begun twice.
 	Repeats bool `json:"-"`
 	// Output is JSON Lines.

@@ -65,7 +65,7 @@ func (s *Slice) Last() Attempt {
 }
 
 // Commit is what a slice has committed: all its records once it is done, and
-// before that the leading ones that a slow attempt finished.
+// before that the leading ones that a slow or failed attempt finished.
 type Commit struct {
 	Done     int    `json:"done,omitempty"`
 	Rejected int    `json:"rejected,omitempty"`

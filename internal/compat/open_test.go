@@ -97,7 +97,7 @@ func (w *world) carryOn() {
 
 	_, err = w.Retry(ctx, w.batch(failed).ID, false, batch.Controls{})
 	w.check(err)
-	w.ends(failed, 2)
+	w.ends(failed, 1)
 	kept := 0
 	for failure, err := range w.Errors(ctx, w.batch(failed).ID) {
 		if w.check(err); strings.Contains(failure.Error, "the bank is down") {

@@ -63,7 +63,7 @@ func (e *Engine) attempt(ctx context.Context, b *batch.Batch, seen *batch.Slice,
 	a.logger = e.config.Log.With("job", b.Job, "batch", b.ID, "slice", a.slice.N, "attempt", a.slice.Last().N)
 	r := a.run(ctx)
 	if s, err = a.end(sure, claim, r); batch.Is[*batch.RefusedError](err) || batch.Is[*batch.FatalError](err) && r.effects != nil {
-		r = a.failure(batch.Errored, err)
+		r = a.failure(err)
 		s, err = a.end(sure, claim, r)
 	}
 	switch {
@@ -141,7 +141,9 @@ func (a *attempt) run(ctx context.Context) report {
 // success stores the part for a result that covers some or all of the records that were left.
 func (a *attempt) success(ctx context.Context, before part, result batch.Result, left int) report {
 	r := report{outcome: batch.Committed}
-	if result.Handled < left {
+	if result.Failed {
+		r = a.handlerFailure(result.Cause)
+	} else if result.Handled < left {
 		r = report{outcome: batch.Continued, err: result.Cause, wait: result.Wait, free: !result.Repeats || retryable(a.batch)}
 	}
 	if result.Handled == 0 {
@@ -149,13 +151,13 @@ func (a *attempt) success(ctx context.Context, before part, result batch.Result,
 	}
 	contents, err := a.extend(before, result, r.outcome == batch.Committed)
 	if err != nil {
-		return a.failure(batch.Errored, err)
+		return a.failure(err)
 	}
 	commit := a.slice.Commit
 	commit.Done += result.Handled - len(result.Rejects)
 	commit.Rejected += len(result.Rejects)
 	if commit.Totals = commit.Totals.Plus(result.Totals); len(commit.Totals) > maxTotals {
-		return a.failure(batch.Errored, &batch.FatalError{Err: errTooManyTotals})
+		return a.failure(&batch.FatalError{Err: errTooManyTotals})
 	}
 	if commit.Part, err = a.writePart(ctx, contents); err != nil {
 		return a.storageFailure(err, false)
@@ -164,16 +166,16 @@ func (a *attempt) success(ctx context.Context, before part, result batch.Result,
 	return r
 }
 
-func (a *attempt) failure(outcome batch.Outcome, err error) report {
+func (a *attempt) failure(err error) report {
 	return report{
-		outcome: outcome, err: err, fatal: batch.Is[*batch.FatalError](err),
+		outcome: batch.Errored, err: err, fatal: batch.Is[*batch.FatalError](err),
 		wait: a.backoff(a.batch.Settings.Backoff.Std(), a.slice.Spent),
 	}
 }
 
 // storageFailure costs no attempt if the handler has not seen the records.
 func (a *attempt) storageFailure(err error, unseen bool) report {
-	r := a.failure(batch.Errored, err)
+	r := a.failure(err)
 	r.portErr, r.fatal, r.free = true, batch.Permanent(err), unseen
 	if unseen {
 		r.wait = a.backoff(a.timing.Tick, a.slice.Last().N)
@@ -182,7 +184,7 @@ func (a *attempt) storageFailure(err error, unseen bool) report {
 }
 
 func (a *attempt) handlerFailure(err error) report {
-	r := a.failure(batch.Errored, err)
+	r := a.failure(err)
 	switch {
 	case errors.Is(err, errNotBegun):
 		return report{outcome: batch.Interrupted, free: true}
@@ -199,7 +201,7 @@ func (a *attempt) handlerFailure(err error) report {
 
 // forfeit rejects the records of a slice that the operator has given up on.
 func forfeit(s *batch.Slice, records []format.Record) batch.Result {
-	reason := fmt.Sprintf("slice %d failed: %s", s.N, firstLine(lastError(s)))
+	reason := fmt.Sprintf("slice %d failed, perhaps after acting on this record: %s", s.N, firstLine(lastError(s)))
 	result := batch.Result{Handled: len(records)}
 	for _, record := range records {
 		result.Rejects = append(result.Rejects, record.Reject(reason))

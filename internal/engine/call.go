@@ -40,9 +40,10 @@ func (a *attempt) call(ctx context.Context, job *batch.Job, records []format.Rec
 	work := &batch.Work{
 		Batch: a.batch.ID, Slice: a.slice.N, Attempt: a.slice.Last().N,
 		Settings: &a.batch.Settings, Log: a.logger, Records: records,
-		Origin: cmp.Or(a.batch.Input.Version, a.batch.Serial),
-		Pace:   a.pacer.wait,
-		Yield:  func(need time.Duration) bool { return ctx.Err() != nil || a.mustYield(handlerCtx, need) },
+		Origin:  cmp.Or(a.batch.Input.Version, a.batch.Serial),
+		Pace:    a.pacer.wait,
+		Yield:   func(need time.Duration) bool { return ctx.Err() != nil || a.mustYield(handlerCtx, need) },
+		Repaced: func() bool { return a.repaced(handlerCtx) },
 	}
 	var result batch.Result
 	err := supervise(handlerCtx, func() (err error) {
@@ -72,13 +73,19 @@ func (a *attempt) call(ctx context.Context, job *batch.Job, records []format.Rec
 // mustYield reports whether the batch has been paused or stopped, or need
 // would take the slice into the last fifth of its time.
 func (a *attempt) mustYield(ctx context.Context, need time.Duration) bool {
-	if b, err := a.view(ctx, a.batch.ID); err == nil {
-		if !b.Active() {
-			return true
-		}
-		a.pacer.follow(b)
+	if b, err := a.view(ctx, a.batch.ID); err == nil && !b.Active() {
+		return true
 	}
 	return need+a.batch.Settings.SliceTimeout.Std()/5 > a.deadline.Sub(a.now())
+}
+
+func (a *attempt) repaced(ctx context.Context) bool {
+	b, err := a.view(ctx, a.batch.ID)
+	if err != nil {
+		return false
+	}
+	is, was := &b.Settings, &a.batch.Settings
+	return is.Lanes != was.Lanes || is.Rate != was.Rate || is.Concurrency != was.Concurrency
 }
 
 // supervise runs a job's code, and stops waiting for it soon after ctx has ended.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/format"
 )
 
 const (
@@ -56,7 +57,9 @@ func explainSettled(b *batch.Batch) (phase, next string) {
 	case b.State == batch.Succeeded:
 		return "ended", ""
 	case b.State == batch.Partial:
-		return "ended", fmt.Sprintf("correct the records in %s and run them as a new batch", b.Ending.Rejects)
+		return "ended", AdviseOnRejects(b.Ending.Rejects)
+	case b.State == batch.Failed && b.Ledger.Settled.SlicesFailed > 0 && b.Stop.State != "":
+		return "ended", fmt.Sprintf("`errors %s` shows the cause; mend it and `retry %[1]s`", b.ID)
 	case b.State == batch.Failed && b.Ledger.Settled.SlicesFailed > 0:
 		return "ended", fmt.Sprintf("`errors %s` shows the cause; mend it and `retry %[1]s`, or add --reject-failed to set those records aside", b.ID)
 	case b.State == batch.Failed && !b.Slicer.Sealed && b.Settings.Input != "" && b.Slicer.Released.Slices == 0:
@@ -71,6 +74,14 @@ func explainSettled(b *batch.Batch) (phase, next string) {
 		return "open for additions", fmt.Sprintf("`stage %s --key %q --seal` lets the lanes drain it", b.Job, b.Settings.Key)
 	}
 	return "", ""
+}
+
+// AdviseOnRejects says what to do with the rejects of a partial batch. Only a table can be run again.
+func AdviseOnRejects(location string) string {
+	if output, _ := format.OutputOf(location); output.Delimiter == 0 {
+		return "the same line with --rejects bad.csv runs nothing, and writes the rejects as a table that you can correct and run"
+	}
+	return fmt.Sprintf("correct the records in %s and run them as a new batch", location)
 }
 
 func (e *Engine) explainActive(ctx context.Context, b *batch.Batch, d *batch.Diagnosis) (phase, next string, err error) {

@@ -102,6 +102,24 @@ func (e *Engine) reconcile(ctx context.Context, seen *batch.Batch, chained bool)
 	return err
 }
 
+// Recount brings the counts of a batch that nobody is running up to date, and decides nothing.
+func (e *Engine) Recount(ctx context.Context, seen *batch.Batch) (*batch.Batch, error) {
+	if seen.Decided() {
+		return seen, nil
+	}
+	f, _, err := e.survey(ctx, seen)
+	if err != nil {
+		return nil, err
+	}
+	return e.update(ctx, seen, func(b *batch.Batch) error {
+		if b.Decided() || b.Ledger.Surveys != seen.Ledger.Surveys {
+			return store.ErrNoChange
+		}
+		e.post(b, &f, seen.Slicer.Released.Slices)
+		return nil
+	})
+}
+
 // post enters a survey of the slices below seen in the ledger.
 func (e *Engine) post(b *batch.Batch, f *findings, seen int) {
 	l := &b.Ledger

@@ -99,9 +99,10 @@ func (f *finisher) step(ctx context.Context) error {
 		}
 		b.Ending.Step, b.Ending.Tries, b.Trouble = next, 1, ""
 		b.Ending.Join, b.Ending.Furthest = batch.JoinProgress{}, 0
-		if next == batch.StepSummary {
+		switch next {
+		case batch.StepSummary:
 			b.Ended = f.now()
-		} else if next == batch.StepAnnounce {
+		case batch.StepAnnounce:
 			b.State = b.Ending.Verdict.State
 		}
 	})

@@ -77,7 +77,7 @@ func (e *Engine) outputLocation(b *batch.Batch) string {
 }
 
 // OutputSoFar returns how the output will begin if the batch completes: the
-// parts of the leading slices that are done. A table's header is not known yet, so it has none.
+// parts of the leading slices that are done. It is not ok for a table, whose header is not known yet.
 func (e *Engine) OutputSoFar(ctx context.Context, b *batch.Batch) (join batch.Join, ok bool) {
 	to, lead := e.outputLocation(b), *b
 	if lead.Slicer.Released.Slices = b.Ledger.Seen; len(b.Ledger.Open) > 0 {

@@ -30,9 +30,9 @@ func newPacer(b *batch.Batch, lane int) *pacer {
 	return p
 }
 
-// follow takes up the batch's present rate and lanes.
+// follow takes up the batch's present rate and lanes, between two attempts.
 func (p *pacer) follow(b *batch.Batch) {
-	if p != nil && b.Settings.Rate > 0 {
+	if b.Settings.Rate > 0 {
 		p.interval.Store(int64(float64(b.Settings.Lanes) / b.Settings.Rate * float64(time.Second)))
 	}
 }

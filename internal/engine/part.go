@@ -65,7 +65,8 @@ func (a *attempt) writePart(ctx context.Context, contents part) (batch.Part, err
 	if p.Header > 0 {
 		p.Shape = shape(contents.output[:p.Header])
 	}
-	location, data := a.partLocation(a.batch, a.slice.N, p.Attempt), append(contents.output, contents.rejects...)
+	location, data := a.partLocation(a.batch, a.slice.N, p.Attempt), contents.output
+	data = append(data, contents.rejects...)
 	// The handler's work is done, so the write is worth a few tries.
 	for try := 1; ; try++ {
 		err := a.config.Objects.Put(ctx, location, data)

@@ -20,6 +20,7 @@ import (
 type rig struct {
 	*runner.Runner
 	t       *testing.T
+	job     *batch.Job
 	table   *memory.Table
 	objects *memory.Objects
 }
@@ -28,7 +29,7 @@ func withRig(t *testing.T, test func(*rig)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		job := &batch.Job{Name: "copy", Run: copyRecords, Params: []batch.Param{{Name: "bank"}}}
-		r := &rig{t: t, table: memory.NewTable(), objects: memory.NewObjects()}
+		r := &rig{t: t, job: job, table: memory.NewTable(), objects: memory.NewObjects()}
 		r.Runner = runner.New(engine.Config{Table: r.table, Objects: r.objects, Jobs: []*batch.Job{job}, Scratch: "/scratch/", Results: "/results/"})
 		r.put("/in.jsonl", "{\"n\":1}\n{\"n\":2}\n")
 		test(r)

@@ -119,7 +119,9 @@ func (e *Engine) release(ctx context.Context, b *batch.Batch, held *batch.Slice,
 		case r.stuck: // the handler may still be running, so the claim stays
 		case s.Commit.Handled() == s.Records:
 			s.State = batch.SliceDone
-		case r.fatal || s.Spent >= b.Settings.Attempts && !s.Forfeit:
+		case r.fatal: // the fault is the batch's, so --reject-failed must not take these records
+			s.State = batch.SliceClosed
+		case s.Spent >= b.Settings.Attempts && !s.Forfeit:
 			s.State = batch.SliceFailed
 		default:
 			s.State, s.NotBefore = batch.SlicePending, e.now().Add(r.wait)

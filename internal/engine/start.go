@@ -4,7 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -89,7 +89,7 @@ func (e *Engine) plan(ctx context.Context, req batch.Request) (b *batch.Batch, i
 	}
 	now := e.now()
 	b = &batch.Batch{
-		Job: job.Name, PerRecord: job.PerRecord, Settings: settings,
+		Job: job.Name, PerRecord: job.PerRecord, Settings: settings, Defaulted: defaulted(&req.Settings, &settings),
 		State: batch.Slicing, Round: 1, Created: now, RoundStarted: now,
 		Slicer: batch.Slicer{Called: now}, Watch: batch.Watch{Progress: now},
 	}
@@ -104,7 +104,7 @@ func (e *Engine) plan(ctx context.Context, req batch.Request) (b *batch.Batch, i
 			return nil, false, pinErr
 		}
 	}
-	base := identify(job.Name, &settings, b.Input)
+	base := identify(job.Name, &req.Settings, b.Input)
 	latest, generation, err := e.latest(ctx, base)
 	switch {
 	case err != nil:
@@ -119,6 +119,25 @@ func (e *Engine) plan(ctx context.Context, req batch.Request) (b *batch.Batch, i
 		return latest, false, nil
 	}
 	return b, true, pinErr
+}
+
+// defaulted names the flags and parameters of the identity that a request left to its job.
+func defaulted(asked, got *batch.Settings) (names []string) {
+	for name, differs := range map[string]bool{
+		"--dates": asked.Dates != got.Dates, "--decimal": asked.Decimal != got.Decimal,
+		"--group-by": asked.GroupBy != got.GroupBy, "--regroup": asked.Regroup != got.Regroup,
+	} {
+		if differs {
+			names = append(names, name)
+		}
+	}
+	for name := range got.Params {
+		if _, given := asked.Params[name]; !given {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // latest returns the last of the batches that share an identity, or nil.
@@ -136,8 +155,9 @@ func (e *Engine) latest(ctx context.Context, base string) (latest *batch.Batch, 
 	return latest, generation, err
 }
 
-// identify derives an ID from all that changes a batch's result. What is
-// hashed is a stored format: a change would run finished batches again.
+// identify derives an ID from all in a request that changes a batch's result. The
+// job's defaults are left out, so that a trigger finds its batch after a deploy.
+// What is hashed is a stored format: a change would run finished batches again.
 func identify(job string, s *batch.Settings, object batch.Object) string {
 	type identity struct {
 		Job      string            `json:"job"`
@@ -159,10 +179,9 @@ func identify(job string, s *batch.Settings, object batch.Object) string {
 	id := identity{Job: job, Key: s.Key, Staged: s.Staged}
 	if !s.Staged {
 		id.Input, id.Keys, id.Options = s.Input, s.Keys, s.Options
-		id.Params, id.Command = maps.Clone(s.Params), s.Command
+		id.Params, id.Command = s.Params, s.Command
 		id.GroupBy, id.Regroup, id.Limit = s.GroupBy, s.Regroup, s.Limit
 		id.Output, id.RawCells = s.Output, s.RawCells
-		maps.DeleteFunc(id.Params, func(_, value string) bool { return value == "" })
 	}
 	if s.Key == "" {
 		id.Version = object.Version

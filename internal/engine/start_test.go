@@ -20,7 +20,7 @@ func TestIdentityIsWhatChangesTheResult(t *testing.T) {
 		}
 		plain := idOf(batch.Settings{})
 		for _, s := range []batch.Settings{
-			{SliceSize: 7}, {Lot: 2}, {Rejects: "/bad.csv"}, {Params: map[string]string{"bank": ""}},
+			{SliceSize: 7}, {Lot: 2}, {Rejects: "/bad.csv"},
 			{Controls: batch.Controls{Lanes: 3, Rate: 50, Attempts: 9, MaxRejects: "1"}},
 		} {
 			if idOf(s) != plain {
@@ -43,6 +43,17 @@ func TestIdentityIsWhatChangesTheResult(t *testing.T) {
 		r.put("/in.jsonl", "{\"n\":3}\n{\"n\":4}\n")
 		if seen[idOf(batch.Settings{})] || !seen[idOf(batch.Settings{Key: "may"})] {
 			t.Error("a new version of the input must be a new batch, unless a key stands in for it")
+		}
+	})
+}
+
+func TestADeployKeepsTheIdentity(t *testing.T) {
+	withRig(t, func(r *rig) {
+		req := request(batch.Settings{Input: "/in.jsonl"})
+		before := r.start(req)
+		r.job.Params, r.job.Defaults.Dates = append(r.job.Params, batch.Param{Name: "tax", Default: "20"}), "dmy"
+		if after := r.start(req); after.Serial != before.Serial {
+			t.Errorf("new defaults turned %s into %s", before.ID, after.ID)
 		}
 	})
 }

@@ -40,7 +40,7 @@ func (e *Encoder[T]) Append(dst []byte, v T) ([]byte, error) {
 	case *json.RawMessage:
 		compact, err := inspectJSON(*value)
 		if ok = err == nil; compact {
-			line = append(dst, *value...)
+			line = append(line, *value...)
 		} else if ok {
 			line = appendCompact(dst, *value)
 		}

@@ -1,158 +1,160 @@
 package format
 
 import (
-	"bytes"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 )
 
-// delimiterClass matches any character that can be a delimiter.
-const delimiterClass = `[^"\r\n[:alnum:][:^ascii:]]`
-
-// sepLine is how a file tells Excel its delimiter.
-var sepLine = regexp.MustCompile(`^"?(?i:sep)=(` + delimiterClass + `)"?[,;\t|]*(\r|\n|$)`)
-
-// detectTable fills in the layout of a CSV file.
-func (h *fileHead) detectTable(l *Layout, extension string, o Options) error {
-	if h.mixed && h.at.Line == 1 {
-		return badData(1, "the line ends in CR, and most others in LF; save the file with one kind of line ending")
-	}
-	delimiter := o.delimiter()
-	if match := sepLine.FindSubmatch(bytes.TrimPrefix(h.text, []byte(byteOrderMark))); match != nil {
-		if delimiter == 0 {
-			delimiter = match[1][0]
-		}
-		if h.at.Line == 1 {
-			h.skipLine()
-		}
-	}
-	var t *sample
-	if delimiter != 0 {
-		t = h.sample(delimiter, o)
-	} else {
-		t = h.bestSample(extension, o)
-	}
-	l.Delimiter, l.Start, l.SkipLines = string(t.delimiter), h.at, int(h.at.Line-1)
-	if len(t.rows) == 0 {
-		if o.Columns == nil {
-			return t.err
-		}
-		l.name(o.Columns, len(o.Columns))
-		return nil
-	}
-
-	first := t.rows[t.header]
-	header, body := first.cells, t.rows[t.header+1:]
-	l.Spaced = first.width > 1 && o.Columns == nil && !slices.ContainsFunc(header[1:first.width], func(cell string) bool { return !strings.HasPrefix(cell, " ") })
-	if first.width > MaxColumns+len(rejectColumns) {
-		return tooWide(first.start.Line)
-	}
-	for len(header) > 0 && isRejectColumn(header[0]) {
-		l.RejectColumns = append(l.RejectColumns, strings.ToLower(strings.TrimSpace(header[0])))
-		header = header[1:]
-	}
-	switch {
-	case l.RejectColumns != nil:
-		for i, name := range header {
-			header[i] = string(unguard([]byte(name)))
-		}
-		fallthrough
-	case o.Columns == nil:
-		if err := t.doubt(o); err != nil {
-			return err
-		}
-		l.Start, l.SkipLines = first.end, int(first.start.Line-1)
-	case slices.EqualFunc(header[:first.width], o.Columns, sameName):
-		header, l.Start = o.Columns, first.end
-	default:
-		header, body = o.Columns, t.rows
-	}
-	l.DecimalCommas = strings.EqualFold(o.Decimal, "comma") || l.hadDecimalCommas() ||
-		slices.ContainsFunc(body, func(row sampleRow) bool { return slices.ContainsFunc(row.cells, decimalComma) })
-	if l.fit(header, body); len(l.Columns) > MaxColumns {
-		return tooWide(first.start.Line)
-	}
-	return nil
-}
-
-func tooWide(line int64) error {
-	return badData(line, "the header has more columns than the limit of %d; check --delimiter and the line endings", MaxColumns)
-}
-
-// doubt reports a header that would be a guess.
-func (t *sample) doubt(o Options) error {
-	header := t.rows[t.header]
-	line := header.start.Line
-	switch {
-	case o.SkipLines != nil:
-	case t.rival > 0:
-		other := t.rows[t.rival].start.Line
-		return badData(line, "either this line or line %d may be the header; give --skip-lines %d for this one, or --skip-lines %d for that", other, line-1, other-1)
-	case t.headless():
-		return badData(line, "%s looks like a record, not a header; name the columns with --columns, or give --skip-lines %d if it is the header",
-			excerpt(strings.Join(header.cells, string(t.delimiter))), line-1)
-	}
-	return nil
-}
-
-// fit names the columns, and learns from the first rows what follows the last of them.
-func (l *Layout) fit(header []string, body []sampleRow) {
-	width := len(header)
-	for width > 0 && strings.TrimSpace(header[width-1]) == "" {
-		width--
-	}
-	if len(l.RejectColumns) > 0 {
-		l.name(header, width) // a rejects file is made of odd rows, so they prove nothing
+// findHeader looks past titles. To take the header for a title would lose a
+// record in silence, so the first row stands unless there is evidence against it.
+func (t *sample) findHeader() {
+	if len(t.rows) == 0 || isRejectColumn(t.rows[0].cells[0]) {
 		return
 	}
-	for _, row := range body {
-		if len(row.cells) <= len(header) {
-			width = max(width, row.width)
-		}
-	}
-	l.name(header, width)
-	trailing := map[int]int{}
-	for _, row := range body {
-		if extra := len(row.cells) - width; extra > 0 && row.width <= width {
-			if trailing[extra]++; trailing[extra]*2 > len(body) {
-				l.Trailing = extra
+	// Of the rows above: the widest, the most values in one, and how many have three or more.
+	widest, fullest, full := 0, 0, 0
+	for i, row := range t.rows[:min(len(t.rows), maxTitles)] {
+		if i > 0 && row.named() && t.headsTable(i) {
+			wider := row.width > widest || fullest == 1 && row.filled > 1
+			contrast := t.contrast(i, wider)
+			afterTitle := fullest == 1 && i <= 3 && !slices.ContainsFunc(row.cells, proseLike)
+			switch {
+			case wider && i == 1 && !row.afterGap && t.mayBeTooShort(contrast):
+				t.rival = i
+			case wider && (row.afterGap || contrast) && (full < 2 || t.header == 0 && row.width > 2*widest):
+				t.header, t.rival = i, 0
+			case wider && afterTitle && !isIdentifier(t.rows[0].cells[0]):
+				t.header, t.rival = i, 0
+			case t.rival == 0 && (wider && (afterTitle || row.afterGap) || row.afterGap && contrast):
+				t.rival = i
+			case t.rival == 0 && contrast && t.outnames(i):
+				t.rival = i
 			}
+		}
+		if widest, fullest = max(widest, row.width), max(fullest, row.filled); row.filled > 2 {
+			full++
 		}
 	}
 }
 
-// name sets the columns from the first width cells of a header, and the spare
-// columns from the rest. An unnamed third column becomes column_3, and a second
-// "total" becomes total_2.
-func (l *Layout) name(header []string, width int) {
-	names := make([]string, len(header))
-	taken := make(map[string]bool, len(header))
-	for i, cell := range header {
-		if name := strings.TrimSpace(cell); name != "" && !taken[name] {
-			names[i], taken[name] = name, true
+// mayBeTooShort reports whether the first row, with a wider one right below, could
+// as well be a header that lacks names as a title.
+func (t *sample) mayBeTooShort(contrast bool) bool {
+	first, second := t.rows[0], t.rows[1]
+	switch {
+	case contrast && first.identifiers():
+		return true
+	case second.identifiers() || second.usualNames() > 0:
+		return false
+	case !contrast && slices.ContainsFunc(second.cells, proseLike): // it cannot be the header anyway
+		return false
+	}
+	severalNames := first.filled > 1 && first.named() && !slices.ContainsFunc(first.cells, proseLike)
+	return severalNames || !contrast && (first.usualNames() > 0 || second.width == 2)
+}
+
+// outnames reports whether row i, which has text above numbers or dates, is more like a header
+// than the one chosen. One such text, or the same in several columns, may only be a stray n/a.
+func (t *sample) outnames(i int) bool {
+	row, texts := t.rows[i], map[string]bool{}
+	for column, cell := range row.cells {
+		if kindOf(cell) == textKind && t.kindBelow(i, column) > textKind {
+			texts[cell] = true
 		}
 	}
-	repeats := map[string]int{}
-	for i, cell := range header {
-		base := strings.TrimSpace(cell)
-		if names[i] != "" {
-			continue
-		}
-		if base == "" {
-			base = fmt.Sprintf("column_%d", i+1)
-		}
-		for names[i] = base; taken[names[i]]; {
-			repeats[base]++
-			names[i] = fmt.Sprintf("%s_%d", base, repeats[base]+1)
-		}
-		taken[names[i]] = true
+	more := row.usualNames() - t.rows[t.header].usualNames()
+	return more > 0 || more == 0 && len(texts) > 1 && !t.rows[t.header].identifiers()
+}
+
+// headsTable reports whether the rows below row i mostly fit it.
+func (t *sample) headsTable(i int) bool {
+	if i+1 == len(t.rows) {
+		// With nothing below, it may as well be the only record, and too long.
+		return t.rows[i].afterGap && t.rows[i-1].filled == 1
 	}
-	if l.Columns = names[:width:width]; width < len(names) {
-		l.Spare = names[width:]
+	below := sample{rows: t.rows, header: i}
+	return below.misfits()*2 <= len(t.rows)-i-1
+}
+
+// contrast reports whether row i has text above a column of numbers or dates.
+// Unless the row is wider than those above, a column that has such values above
+// it too does not count: the text is then a stray value such as n/a.
+func (t *sample) contrast(i int, wider bool) bool {
+	for column, cell := range t.rows[i].cells {
+		below := t.kindBelow(i, column)
+		same := func(row sampleRow) bool { return column < len(row.cells) && kindOf(row.cells[column]) == below }
+		if kindOf(cell) == textKind && below > textKind && (wider || !slices.ContainsFunc(t.rows[:i], same)) {
+			return true
+		}
 	}
-	if !slices.Equal(l.Columns, header[:width]) {
-		l.Header = header[:width]
+	return false
+}
+
+// kindBelow returns the kind that most values have in the next rows of a column.
+func (t *sample) kindBelow(i, column int) kind {
+	var seen [dateKind + 1]int
+	for _, row := range t.rows[i+1 : min(len(t.rows), i+11)] {
+		if column < len(row.cells) {
+			seen[kindOf(row.cells[column])]++
+		}
 	}
+	seen[emptyKind] = 0
+	return kind(slices.Index(seen[:], slices.Max(seen[:])))
+}
+
+// headless reports whether the header is a row of data: it has values such as
+// numbers or dates, and no text above a column of them.
+func (t *sample) headless() bool {
+	header, next := t.rows[t.header].cells, []string(nil)
+	if t.header+1 < len(t.rows) {
+		next = t.rows[t.header+1].cells
+	}
+	from, numbered := countsFrom(header)
+	if _, alike := countsFrom(next); numbered && from <= 1 && !alike {
+		return false // columns are sometimes numbered
+	}
+	data := false
+	for column, cell := range header {
+		own, below, under := kindOf(cell), t.kindBelow(t.header, column), ""
+		if column < len(next) {
+			under = next[column]
+		}
+		switch {
+		case own == textKind && below > textKind:
+			return false
+		case own == textKind:
+			data = data || isValue(cell) && (next == nil || isValue(under)) || isCode(cell) && isCode(under)
+		case own == emptyKind || isYear(cell) && !isYear(under):
+		default:
+			data = data || own == below || next == nil || own == numberKind && below == emptyKind
+		}
+	}
+	return data
+}
+
+// named reports whether the row could be a header: mostly filled, with text or years.
+func (r sampleRow) named() bool {
+	return r.filled*2 > r.width && !slices.ContainsFunc(r.cells, func(cell string) bool {
+		return kindOf(cell) > textKind && !isYear(cell)
+	})
+}
+
+// identifiers reports whether the row is several names as programs write them, which no title is.
+func (r sampleRow) identifiers() bool {
+	return r.width > 1 && !slices.ContainsFunc(r.cells[:r.width], func(cell string) bool { return !isIdentifier(cell) })
+}
+
+// usualNames counts the cells that are common names for a column.
+func (r sampleRow) usualNames() (n int) {
+	for _, cell := range r.cells {
+		if isUsualName(cell) {
+			n++
+		}
+	}
+	return n
+}
+
+// proseLike reports whether a cell looks like a piece of a sentence that was split by mistake.
+func proseLike(cell string) bool {
+	return strings.HasPrefix(cell, " ") || strings.ContainsAny(cell, likelyDelimiters)
 }

@@ -22,6 +22,8 @@ var (
 	dateShape    = regexp.MustCompile(`^\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T]\d.*)?$`)
 	isYear       = regexp.MustCompile(`^\s*(19|20)\d\d\s*$`).MatchString
 	isIdentifier = regexp.MustCompile(`^[a-z][a-z0-9_]*$`).MatchString
+	isUsualName  = regexp.MustCompile(`(?i)^\s*(\w+[ _])?(id|no|number|code|key|name|title|text|description|type|status|` +
+		`e-?mail|phone|address|city|country|date|time|amount|price|total|quantity|value)\s*$`).MatchString
 	// isValue matches texts that seldom name a column.
 	isValue = regexp.MustCompile(`^\s*(` + strings.Join([]string{
 		`[^@\s]+@[^@\s]+\.\w+`, // an email address

@@ -41,7 +41,7 @@ func (p *parser) number(text []byte, whole bool) ([]byte, error) {
 
 var (
 	// spelledNumber is a sign, digits with separators, an exponent and a closing sign.
-	spelledNumber = regexp.MustCompile(`^([-+(]?) ?(?:[$€£¥₹] ?)?([-+]?)([\d.,][\d.,' ]*?)([eE][-+]?\d+)? ?(?:[$€£¥₹] ?)?([-)]?)$`)
+	spelledNumber = regexp.MustCompile(`^([-+(]?) ?(?:[$€£¥₹] ?)?([-+(]?)([\d.,][\d.,' ]*?)([eE][-+]?\d+)? ?(?:[$€£¥₹] ?)?([-)]?)$`)
 	lookalikes    = strings.NewReplacer("\u2212", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u2019", "'")
 )
 

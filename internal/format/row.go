@@ -11,6 +11,8 @@ import (
 // and a JSON record as it was read.
 //
 // A Row never changes, so it may be copied and shared. The zero Row has no columns.
+//
+// It is the public slicelane.Row, so its exported methods are public too.
 type Row struct {
 	// A row stays as the text it was read from, which has been checked, so that
 	// one that is only passed along costs no memory.

@@ -13,6 +13,9 @@ import (
 // askEvery is how often the engine is asked whether to yield. Asking costs as much as a quick record does.
 const askEvery = time.Millisecond
 
+// longWait is a RetryAfter that an operator would take for a stall.
+const longWait = 10 * time.Second
+
 // dealer hands an attempt's groups out in order. Because each group that is
 // begun is finished, a yield leaves a leading run of records to commit.
 type dealer struct {
@@ -21,6 +24,9 @@ type dealer struct {
 	began  time.Time
 	// busyUntil, counted from began, holds back every record of the lane after a RetryAfter.
 	busyUntil atomic.Int64
+	// turn, under a rate, lets one caller at a time wait for a group. If each were
+	// dealt its group first, a yield would have to wait for them all.
+	turn chan struct{}
 
 	mu      sync.Mutex
 	next    int
@@ -31,15 +37,33 @@ type dealer struct {
 	wait time.Duration
 }
 
+func newDealer(w *batch.Work) *dealer {
+	d := &dealer{work: w, groups: findGroups(w), began: time.Now()}
+	if w.Settings.Rate > 0 {
+		d.turn = make(chan struct{}, 1)
+	}
+	return d
+}
+
 // errYield stops a record that has not been begun.
 var errYield = errors.New("yield")
 
 // deal returns the next group, to a caller whose last one was dealt at the time since.
-func (d *dealer) deal(since time.Duration) (from, to int, now time.Duration) {
+// Under a rate it first waits until the group may start, unless that has been paid for.
+func (d *dealer) deal(ctx context.Context, since time.Duration, paid bool) (from, to int, now time.Duration) {
 	now = time.Since(d.began)
+	took := now - since
+	if d.turn != nil && !paid {
+		d.turn <- struct{}{}
+		defer func() { <-d.turn }()
+		if d.dealing() {
+			d.stop(d.await(ctx))
+		}
+		now = time.Since(d.began)
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.longest = max(d.longest, now-since)
+	d.longest = max(d.longest, took)
 	// The first group always runs, or a slice could yield for ever.
 	if d.next > 0 && d.next < len(d.work.Records) && now-d.asked >= askEvery {
 		d.asked = now
@@ -52,11 +76,17 @@ func (d *dealer) deal(since time.Duration) (from, to int, now time.Duration) {
 	return from, d.next, now
 }
 
+func (d *dealer) dealing() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.err == nil && d.next < len(d.work.Records)
+}
+
 // ask stops the dealing if there is no time for need. It may read the table, so it lets go of the lock meanwhile.
 func (d *dealer) ask(need time.Duration) {
 	d.mu.Unlock()
 	defer d.mu.Lock()
-	if d.work.Yield(need) {
+	if d.work.Yield(need) || d.work.Repaced() {
 		d.stop(errYield)
 	}
 }
@@ -101,6 +131,9 @@ func weigh(err error) gravity {
 func (d *dealer) busy(wait time.Duration) bool {
 	if d.work.Yield(wait) {
 		return false
+	}
+	if wait >= longWait {
+		d.work.Log.Warn("the downstream is busy, so the lane waits", "wait", wait)
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()

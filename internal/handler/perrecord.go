@@ -17,11 +17,11 @@ import (
 type RecordFunc[In, Out any] func(context.Context, Record[In]) (Out, error)
 
 // PerRecord returns the attempt that calls handle for each record, on as many
-// goroutines as the batch's concurrency. If it runs short of time it returns
+// goroutines as the batch's concurrency. If it fails or runs short of time it returns
 // the leading groups that are finished.
 func PerRecord[In, Out any](handle RecordFunc[In, Out], holdGroup bool) func(context.Context, *batch.Work) (batch.Result, error) {
 	return func(ctx context.Context, w *batch.Work) (batch.Result, error) {
-		d, ids := &dealer{work: w, groups: findGroups(w), began: time.Now()}, IDs(w)
+		d, ids := newDealer(w), IDs(w)
 		callers := make([]*caller[In, Out], max(min(w.Settings.Concurrency, len(w.Records)), 1))
 		for i := range callers {
 			reader, err := newReader[In](w, ids, d.groups, holdGroup)
@@ -46,6 +46,8 @@ func PerRecord[In, Out any](handle RecordFunc[In, Out], holdGroup bool) func(con
 			return batch.Result{}, context.Cause(ctx)
 		case g == failed && ctx.Err() != nil && result.Handled > 0:
 			result.Cause = fmt.Errorf("%w: %w", context.Cause(ctx), d.err) // cut off, but what came before stands
+		case result.Handled > 0:
+			result.Cause, result.Failed = d.err, true
 		default:
 			return batch.Result{}, d.err
 		}
@@ -66,6 +68,8 @@ type caller[In, Out any] struct {
 	runs    []run
 	// lastCalled is the last record on which the handler may have acted.
 	lastCalled int
+	// paid says that the next call has already waited for its turn.
+	paid bool
 }
 
 // run is consecutive finished records, and where their results lie in their caller.
@@ -90,9 +94,10 @@ func (c *caller[In, Out]) serve(ctx context.Context) {
 	err = batch.Guard(func() error {
 		for end, since := c.at(0), time.Since(c.began); ; {
 			var from, to int
-			if from, to, since = c.deal(since); from == to {
+			if from, to, since = c.deal(ctx, since, c.paid); from == to {
 				return nil
 			}
+			c.paid = c.turn != nil
 			start := end
 			for i := from; i < to; i++ {
 				if err := c.record(ctx, i, end.added); err != nil {
@@ -121,10 +126,12 @@ func (c *caller[In, Out]) record(ctx context.Context, i int, before added) error
 		return nil
 	}
 	for previous := c.lastCalled; ; {
-		if err := c.await(ctx); err != nil {
-			return err
+		if !c.paid {
+			if err := c.await(ctx); err != nil {
+				return err
+			}
 		}
-		c.lastCalled = i
+		c.paid, c.lastCalled = false, i
 		out, err := c.handle(ctx, record)
 		if err == nil {
 			if c.output == nil && !c.encoder.never {

@@ -71,9 +71,9 @@ func (d *draft) discard() {
 	}
 }
 
-// removeStaleDrafts removes what killed processes left beside to. Should one
+// RemoveStaleDrafts removes what killed processes left beside to. Should one
 // of them be alive, its rename fails and it starts over.
-func removeStaleDrafts(to string) {
+func RemoveStaleDrafts(to string) {
 	dir, prefix := filepath.Dir(to), draftPrefix(to)
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {

@@ -104,7 +104,7 @@ func newResult(location string) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	removeStaleDrafts(to)
+	RemoveStaleDrafts(to)
 	d, err := newDraft(to)
 	if err != nil {
 		return nil, writeError(location, err)

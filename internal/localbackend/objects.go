@@ -9,7 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
+	"time"
 
 	"github.com/slicelane/slicelane/internal/batch"
 )
@@ -27,6 +29,13 @@ func pinned(location string, info fs.FileInfo) batch.Object {
 	return batch.Object{Location: location, Version: version, Size: info.Size()}
 }
 
+// describeVersion gives the time as touch -d takes it, which mends a file that was only touched.
+func describeVersion(version string) string {
+	size, stamp, _ := strings.Cut(version, "@")
+	nanos, _ := strconv.ParseInt(stamp, 10, 64)
+	return size + " bytes, modified at " + time.Unix(0, nanos).UTC().Format(time.RFC3339Nano)
+}
+
 // pin judges the result of a stat. An empty version matches any.
 func pin(location, version string, info fs.FileInfo, err error) (batch.Object, error) {
 	if err == nil && info.IsDir() {
@@ -42,7 +51,7 @@ func pin(location, version string, info fs.FileInfo, err error) (batch.Object, e
 	}
 	object := pinned(location, info)
 	if version != "" && version != object.Version {
-		return batch.Object{}, fmt.Errorf("%w: %s has another size or modification time", batch.ErrChanged, location)
+		return batch.Object{}, fmt.Errorf("%w: %s is no longer %s", batch.ErrChanged, location, describeVersion(version))
 	}
 	return object, nil
 }

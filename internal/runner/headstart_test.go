@@ -43,9 +43,9 @@ func TestAnEarlyJoinChangesNoResult(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inBothModes(t, nil, func(r *rig) {
-				var want string
+				var want []byte
 				for n := range slicesInRig {
-					want += fmt.Sprintln(n)
+					want = fmt.Appendln(want, n)
 				}
 				r.config.Jobs[0].Run = func(_ context.Context, w *batch.Work) (batch.Result, error) {
 					if time.Sleep(time.Duration(1+w.Slice%3) * time.Second); w.Slice == c.poison {
@@ -73,7 +73,7 @@ func TestAnEarlyJoinChangesNoResult(t *testing.T) {
 				must(r.t, err)
 				body, err := r.disk.Read(r.t.Context(), object, 0, object.Size)
 				must(r.t, err)
-				if got, _ := io.ReadAll(body); string(got) != want {
+				if got, _ := io.ReadAll(body); string(got) != string(want) {
 					r.t.Errorf("the output is %q, want %q", got, want)
 				}
 			})

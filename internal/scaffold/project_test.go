@@ -24,6 +24,28 @@ func TestNewUser(t *testing.T) {
 	url, clone := publish(t), filepath.Join(home, "slicelane")
 	run(t, home, "git", "clone", "--quiet", url)
 
+	t.Run("the README's lines", func(t *testing.T) {
+		t.Setenv("GOBIN", filepath.Join(home, "bin"))
+		t.Setenv("PATH", filepath.Join(home, "bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
+		var said string
+		for _, block := range commands.FindAllStringSubmatch(read(t, clone, "README.md"), -1) {
+			for line := range strings.Lines(block[1]) {
+				switch {
+				case strings.HasPrefix(line, "make test"): // it has a step of its own
+				case strings.HasPrefix(line, "slicelane ui"): // it does not end
+				case strings.HasPrefix(line, "go run"):
+					said += run(t, clone, "sh", "-c", "! "+line) // the batch is partial
+				default:
+					said += run(t, clone, "sh", "-c", line)
+				}
+			}
+		}
+		wantText(t, said, "The first invoices", "3 done, 1 rejected", "from the checkout")
+		wantText(t, read(t, clone, "gross.csv"), "A-1,23.99")
+		wantText(t, read(t, clone, "bad.csv"), "negative price,A-3")
+		wantText(t, read(t, clone, "north.jsonl"), `"NO-10403"`)
+	})
+
 	t.Run("installed from a clone", func(t *testing.T) {
 		t.Setenv("GOBIN", filepath.Join(home, "bin"))
 		run(t, clone, "go", "install", "./cmd/slicelane")
@@ -97,11 +119,11 @@ func runBatch(t *testing.T, command string) {
 	wantText(t, read(t, dir, "out.jsonl"), `{"id":"1"}`)
 }
 
-var firstCommands = regexp.MustCompile("(?s)```sh\n(.*?)```")
+var commands = regexp.MustCompile("(?s)```sh\n(.*?)```")
 
 func tryProject(t *testing.T, dir string) {
 	t.Helper()
-	wantText(t, run(t, dir, "sh", "-ec", firstCommands.FindStringSubmatch(read(t, dir, "README.md"))[1]), "ok ", "12 done")
+	wantText(t, run(t, dir, "sh", "-ec", commands.FindStringSubmatch(read(t, dir, "README.md"))[1]), "ok ", "12 done")
 	wantText(t, read(t, dir, "refunds.csv"), "order,amount", "SO-1001,39.98")
 	wantText(t, run(t, dir, "bin/billing", "run", "--help"), "billing run convert")
 	wantText(t, run(t, dir, "bin/billing", "completion", "bash"), "__start_billing billing")

@@ -22,7 +22,7 @@ type delivery struct {
 
 func (q queue) Send(ctx context.Context, messages ...batch.Message) error {
 	key := fmt.Sprint(messages[0].Kind, messages[0].N)
-	return q.call(ctx, "send", key, queueLatency*rounds(len(messages), 10*16), func(partly bool) error {
+	return q.call(ctx, "send", key, rounds(queueLatency, len(messages), 10*16), func(partly bool) error {
 		for _, m := range messages {
 			if m.Delay > batch.MaxDelay {
 				return fmt.Errorf("a delay of %s is over the limit", m.Delay)
@@ -106,8 +106,10 @@ func (q *fairQueue) pop() delivery {
 	return d
 }
 
-// rounds is the number of round trips for n things, atOnce at a time.
-func rounds(n, atOnce int) time.Duration { return time.Duration((n + atOnce - 1) / atOnce) }
+// rounds is the time that n things take, atOnce in each round trip.
+func rounds(trip time.Duration, n, atOnce int) time.Duration {
+	return trip * time.Duration((n+atOnce-1)/atOnce)
+}
 
 type announcer struct{ *World }
 

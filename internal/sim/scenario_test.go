@@ -52,7 +52,7 @@ func newScenario(seed uint64) scenario {
 			Stale: sometimes(0.8), Lose: sometimes(0.2), Repeat: sometimes(0.4), Late: sometimes(0.3),
 			DeadLetter: sometimes(0.2), Skew: pick(r, 0, 4*time.Second),
 		},
-		Tick: pick[time.Duration](r, 2, 8, 8, 8) * time.Second, Pool: 1 + r.IntN(6), PerSlice: r.IntN(3) == 0,
+		Tick: time.Duration(pick(r, 2, 8, 8, 8)) * time.Second, Pool: 1 + r.IntN(6), PerSlice: r.IntN(3) == 0,
 		Input: pick(r, "plain", "plain", "gzip", "folder", "source"), Records: pick(r, 0, 1, 7, 12, 12, 24, 24),
 		Work:  pick(r, 10*time.Millisecond, time.Second, 3*time.Second),
 		Flaky: sometimes(0.1), Busy: sometimes(0.1), Hang: pick(r, 0, 0, 0.02),

@@ -56,7 +56,7 @@ func (t table) asRead(item batch.Item, read batch.Read) batch.Item {
 
 func (t table) Swap(ctx context.Context, writes ...batch.Write) (items []batch.Item, err error) {
 	key := writes[0].Partition + "/" + writes[0].Sort
-	err = t.call(ctx, "swap", key, tableLatency*rounds(len(writes), 32), func(partly bool) error {
+	err = t.call(ctx, "swap", key, rounds(tableLatency, len(writes), 32), func(partly bool) error {
 		for _, w := range writes {
 			if partly && len(writes) > 1 && t.chance(0.5) {
 				continue
@@ -93,7 +93,7 @@ func (t table) swap(by *Invocation, w batch.Write) (batch.Item, error) {
 }
 
 func (t table) Delete(ctx context.Context, keys ...batch.Key) error {
-	return t.call(ctx, "delete", keys[0].Partition+"/"+keys[0].Sort, tableLatency*rounds(len(keys), 100), func(partly bool) error {
+	return t.call(ctx, "delete", keys[0].Partition+"/"+keys[0].Sort, rounds(tableLatency, len(keys), 100), func(partly bool) error {
 		if partly {
 			keys = keys[:len(keys)/2]
 		}

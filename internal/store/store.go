@@ -22,7 +22,7 @@ type Store struct {
 // New returns a store. rand must be safe for concurrent use.
 func New(table batch.Table, rand func() uint64) *Store { return &Store{table, rand} }
 
-// ErrNoChange, returned by a change function, ends its update without a write or an error.
+// ErrNoChange is how a change function ends its update without a write or an error.
 var ErrNoChange = errors.New("no change")
 
 const (

@@ -1,0 +1,83 @@
+package engine_test
+
+import (
+	"context"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/format"
+	"github.com/slicelane/slicelane/internal/handler"
+)
+
+// paced runs a batch of calls that each take work, and returns once it has ended. steer runs beside it.
+func (r *rig) paced(records int, work time.Duration, s batch.Settings, steer func(id string, calls *atomic.Int64)) (*batch.Batch, int64) {
+	var calls atomic.Int64
+	r.job.PerRecord = true
+	r.job.Run = handler.PerRecord(func(context.Context, handler.Record[format.Row]) (struct{}, error) {
+		calls.Add(1)
+		time.Sleep(work)
+		return struct{}{}, nil
+	}, false)
+	r.put("/in.jsonl", strings.Repeat("{}\n", records))
+	s.Input = "/in.jsonl"
+	b, steered := r.start(request(s)), make(chan struct{})
+	go func() {
+		defer close(steered)
+		steer(b.ID, &calls)
+	}()
+	b = r.run(b)
+	<-steered
+	return b, calls.Load()
+}
+
+func TestAChangeOfPaceReachesRunningSlices(t *testing.T) {
+	for name, c := range map[string]struct {
+		before, set batch.Controls
+		perSecond   int64
+	}{
+		"fewer lanes":            {batch.Controls{Rate: 40, Lanes: 8}, batch.Controls{Lanes: 1}, 40},
+		"a lower rate":           {batch.Controls{Rate: 40, Lanes: 2, Concurrency: 50}, batch.Controls{Rate: 10}, 10},
+		"a rate in shared lanes": {batch.Controls{}, batch.Controls{Rate: 10}, 10},
+		"less concurrency":       {batch.Controls{Lanes: 1, Concurrency: 3}, batch.Controls{Concurrency: 1}, 50},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withRig(t, func(r *rig) {
+				b, calls := r.paced(20_000, 20*time.Millisecond, batch.Settings{SliceSize: 2000, Controls: c.before}, func(id string, calls *atomic.Int64) {
+					time.Sleep(time.Second)
+					if _, err := r.Set(r.t.Context(), id, c.set); err != nil {
+						r.t.Error(err)
+					}
+					time.Sleep(time.Second)
+					from := calls.Load()
+					time.Sleep(4 * time.Second)
+					if got := (calls.Load() - from) / 4; got > c.perSecond || got < c.perSecond*8/10 {
+						r.t.Errorf("%d calls a second, want %d", got, c.perSecond)
+					}
+					if _, err := r.Cancel(r.t.Context(), id); err != nil {
+						r.t.Error(err)
+					}
+					from = calls.Load()
+					if time.Sleep(time.Minute); calls.Load()-from > c.perSecond/4 {
+						r.t.Errorf("%d calls began after the cancel", calls.Load()-from)
+					}
+				})
+				if b.Ledger.Done() != calls {
+					r.t.Errorf("%d calls for %d records", calls, b.Ledger.Done())
+				}
+			})
+		})
+	}
+}
+
+func TestASlowRateRepeatsNoRecord(t *testing.T) {
+	withRig(t, func(r *rig) {
+		controls := batch.Controls{Rate: 10, Lanes: 1, Concurrency: 50, Attempts: 1, SliceTimeout: batch.Duration(3 * time.Second)}
+		b, calls := r.paced(100, 300*time.Millisecond, batch.Settings{SliceSize: 100, Controls: controls}, func(string, *atomic.Int64) {})
+		if b.State != batch.Succeeded || calls != 100 {
+			r.t.Errorf("%d calls, and %+v", calls, b.Summary())
+		}
+	})
+}
