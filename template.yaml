@@ -63,27 +63,39 @@ Parameters:
     Description: ARNs of managed policies that the jobs' handlers need, with commas between.
     Type: String
     Default: ""
+    AllowedPattern: "[^ ]*"
+    ConstraintDescription: must have no spaces
   SlicerPolicies:
     Description: The same for the jobs' Source hooks.
     Type: String
     Default: ""
+    AllowedPattern: "[^ ]*"
+    ConstraintDescription: must have no spaces
   FinalizerPolicies:
     Description: The same for the jobs' Finish hooks, and for output to another bucket.
     Type: String
     Default: ""
+    AllowedPattern: "[^ ]*"
+    ConstraintDescription: must have no spaces
   InvokableFunctions:
     Description: ARNs of the Lambda functions that the invoke job may call, with commas between.
     Type: String
     Default: ""
+    AllowedPattern: "[^ ]*"
+    ConstraintDescription: must have no spaces
 
   SubnetIds:
-    Description: Subnets for all three functions, with commas between. They must reach S3, DynamoDB, SQS and EventBridge.
+    Description: Subnets for all three functions, with commas between. They must reach S3, DynamoDB, SQS and EventBridge, and Lambda for the invoke job.
     Type: String
     Default: ""
+    AllowedPattern: "[^ ]*"
+    ConstraintDescription: must have no spaces
   SecurityGroupIds:
     Description: Security groups to go with SubnetIds, with commas between.
     Type: String
     Default: ""
+    AllowedPattern: "[^ ]*"
+    ConstraintDescription: must have no spaces
   KmsKeyArn:
     Description: A key for the table, the queues and the bucket. If empty, AWS's own keys encrypt them.
     Type: String
@@ -177,6 +189,7 @@ Globals:
         SLICELANE_DEAD_LETTER_QUEUE: !Ref DeadLetterQueue
         SLICELANE_EVENT_BUS: !Ref EventBusName
         SLICELANE_MAX_SLICE_TIMEOUT: !Ref MaxSliceTimeout
+        SLICELANE_LANES: !Sub ${Lanes}
         SLICELANE_INVOKABLE: !Ref InvokableFunctions
         AWS_ENDPOINT_URL: !If [HasEndpoint, !Ref Endpoint, !Ref AWS::NoValue]
 
@@ -213,6 +226,8 @@ Resources:
             Queue: !GetAtt SlicerQueue.Arn
             BatchSize: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
+            # A thousand uploads at once should queue, and not take all of the account's concurrency.
+            ScalingConfig: {MaximumConcurrency: 20}
 
   Worker:
     Type: AWS::Serverless::Function
@@ -250,6 +265,7 @@ Resources:
             Queue: !GetAtt FinalizerQueue.Arn
             BatchSize: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: 50}
         DeadLetters:
           Type: SQS
           Properties:
@@ -584,12 +600,15 @@ Resources:
               Action: ["kms:Decrypt", "kms:GenerateDataKey"]
               Resource: !Ref KmsKeyArn
             - !Ref AWS::NoValue
+          - Effect: Allow
+            Action: ["sqs:ReceiveMessage", "sqs:DeleteMessage"]
+            Resource: !GetAtt FailureQueue.Arn
           # The rest is for doctor.
           - Effect: Allow
             Action: ["lambda:GetFunctionConfiguration", "lambda:GetFunctionConcurrency", "lambda:GetFunctionRecursionConfig"]
             Resource: [!GetAtt Slicer.Arn, !GetAtt Worker.Arn, !GetAtt Finalizer.Arn]
           - Effect: Allow
-            Action: lambda:ListEventSourceMappings
+            Action: ["lambda:ListEventSourceMappings", "lambda:GetAccountSettings"]
             Resource: "*"
           - Effect: Allow
             Action: sqs:GetQueueAttributes
@@ -602,6 +621,9 @@ Resources:
           - Effect: Allow
             Action: events:DescribeRule
             Resource: !GetAtt FinalizerSweep.Arn
+          - Effect: Allow
+            Action: events:DescribeEventBus
+            Resource: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/${EventBusName}
 
   # Logs, alarms and the dashboard.
 
@@ -746,4 +768,5 @@ Outputs:
   FailureQueue: {Value: !Ref FailureQueue}
   SweepRule: {Value: !Ref FinalizerSweep}
   EventBus: {Value: !Ref EventBusName}
+  Lanes: {Value: !Sub "${Lanes}"}
   MaxSliceTimeout: {Value: !Ref MaxSliceTimeout}

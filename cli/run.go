@@ -124,6 +124,8 @@ func (a *app) adopt(ctx context.Context, s *site, b *batch.Batch, req batch.Requ
 func (a *app) noteLanes(asked, got batch.Controls) {
 	if asked.Rate > 0 && asked.Lanes == 0 {
 		a.notef("The rate of %v a second is shared out among %s; --lanes picks another number.", got.Rate, count(got.Lanes, "lane"))
+	} else if got.Rate > 0 && asked.Lanes > got.Lanes {
+		a.notef("The rate is shared out among %s, as the stack has no more.", count(got.Lanes, "lane"))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"time"
 
 	"github.com/slicelane/slicelane"
 	"github.com/slicelane/slicelane/internal/awsbackend/stack"
@@ -38,9 +39,16 @@ type Request struct {
 	// Again starts a new batch although one with this identity has ended.
 	Again bool
 
-	SliceSize int
-	Lanes     int
-	Rate      float64
+	// These replace the fields of the same names in the job's slicelane.Options.
+	SliceSize, Lot                  int
+	GroupBy                         string
+	Regroup                         bool
+	Dates, Decimal                  string
+	Lanes, Concurrency              int
+	Rate                            float64
+	Attempts                        int
+	Backoff, SliceTimeout, Deadline time.Duration
+	MaxRejects                      string
 
 	// The rest are the flags of the same names, for which a job has no default.
 	Limit                       int64
@@ -53,9 +61,16 @@ type Request struct {
 func (r Request) internal() batch.Request {
 	return batch.Request{Job: r.Job, Again: r.Again, Settings: batch.Settings{
 		Input: r.Input, Output: r.Output, Rejects: r.Rejects, Params: r.Params, Key: r.Key,
-		SliceSize: r.SliceSize, Controls: batch.Controls{Lanes: r.Lanes, Rate: r.Rate},
+		SliceSize: r.SliceSize, Lot: batch.Lot(r.Lot), GroupBy: r.GroupBy, Regroup: r.Regroup,
+		Controls: batch.Controls{
+			Lanes: r.Lanes, Rate: r.Rate, Concurrency: r.Concurrency, Attempts: r.Attempts, MaxRejects: batch.RejectLimit(r.MaxRejects),
+			Backoff: batch.Duration(r.Backoff), SliceTimeout: batch.Duration(r.SliceTimeout), Deadline: batch.Duration(r.Deadline),
+		},
 		Limit: r.Limit, Keys: r.Keys, RawCells: r.RawCells,
-		Options: format.Options{Format: r.Format, Delimiter: r.Delimiter, Encoding: r.Encoding, SkipLines: r.SkipLines, Columns: r.Columns},
+		Options: format.Options{
+			Format: r.Format, Delimiter: r.Delimiter, Encoding: r.Encoding, SkipLines: r.SkipLines, Columns: r.Columns,
+			Dates: r.Dates, Decimal: r.Decimal,
+		},
 	}}
 }
 

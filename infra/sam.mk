@@ -6,12 +6,11 @@ STACK ?= slicelane
 PARAMS ?=
 FUNCTION ?= Slicer
 EVENT ?= events/request.json
-LAMBDA_ARCH ?= arm64
 
 .PHONY: build-Slicer build-Worker build-Finalizer sam-build sam-deploy sam-invoke sam-delete
 
 # sam build calls these three, and sets ARTIFACTS_DIR.
-build_function = CGO_ENABLED=0 GOOS=linux GOARCH=$(LAMBDA_ARCH) go build -trimpath -tags lambda.norpc -ldflags='-s -w' \
+build_function = CGO_ENABLED=0 GOOS=linux GOARCH=arm64 go build -trimpath -tags lambda.norpc -ldflags='-s -w' \
 	-o "$(or $(ARTIFACTS_DIR),.aws-sam/functions/$(1))/bootstrap" ./functions/$(1)
 
 build-Slicer:

@@ -105,7 +105,7 @@ func connect(ctx context.Context, jobs []*batch.Job, log *slog.Logger) (*functio
 		Jobs:      jobs,
 		Scratch:   s.Scratch(),
 		Results:   s.Results(),
-		Timing:    engine.Lambda(s.MaxSliceTimeout),
+		Timing:    engine.Lambda(s.MaxSliceTimeout, s.Lanes),
 		Log:       log,
 		Count:     f.metrics.count,
 	})

@@ -32,7 +32,7 @@ func newFunction(t *testing.T, locations ...string) *function {
 	f := &function{objects: memory.NewObjects(), log: slog.New(slog.DiscardHandler), metrics: newMetrics(t.Output(), "stack")}
 	f.Bucket, f.inputPrefix = "own", "drop/"
 	f.engine = engine.New(engine.Config{
-		Table: memory.NewTable(), Queue: lossyQueue{}, Objects: f.objects, Timing: engine.Lambda(time.Minute),
+		Table: memory.NewTable(), Queue: lossyQueue{}, Objects: f.objects, Timing: engine.Lambda(time.Minute, 0),
 		Jobs: []*batch.Job{{Name: "bill", Params: []batch.Param{{Name: "day"}}}},
 	})
 	for _, location := range locations {

@@ -2,6 +2,7 @@ package awsbackend
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,6 +21,8 @@ type Resources struct {
 	EventBus string
 	// MaxSliceTimeout is the longest slice that the worker function has time for.
 	MaxSliceTimeout time.Duration
+	// Lanes is the size of the workers' pool.
+	Lanes int
 }
 
 // ReadResources finds each resource through get, which is given both the name
@@ -38,6 +41,9 @@ func ReadResources(stack string, get func(output, variable string) string) (r Re
 	}
 	if r.MaxSliceTimeout, err = time.ParseDuration(get("MaxSliceTimeout", "SLICELANE_MAX_SLICE_TIMEOUT")); err != nil {
 		return r, fmt.Errorf("the stack's MaxSliceTimeout: %w", err)
+	}
+	if r.Lanes, err = strconv.Atoi(get("Lanes", "SLICELANE_LANES")); err != nil {
+		return r, fmt.Errorf("the stack's Lanes: %w", err)
 	}
 	return r, nil
 }

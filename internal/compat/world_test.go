@@ -35,7 +35,7 @@ func newWorld(t *testing.T, dir string, table batch.Table) *world {
 	w := &world{t: t, dir: dir, objects: memory.NewObjects(), handled: map[string]int64{}}
 	w.Engine = engine.New(engine.Config{
 		Table: table, Queue: w, Objects: w.objects, Jobs: w.jobs(),
-		Scratch: "/scratch/", Results: "/results/", Timing: engine.Lambda(5 * time.Minute),
+		Scratch: "/scratch/", Results: "/results/", Timing: engine.Lambda(5*time.Minute, 0),
 	})
 	w.putInputs()
 	return w

@@ -24,7 +24,7 @@ func testParameters(t *testing.T) {
 		tp := resolveTemplate(t, "s", object{"MaxSliceTimeout": choice})
 		timeout := decode[functionProperties](t, tp.resources["Worker"]).Timeout
 		visibility := decode[struct{ VisibilityTimeout int }](t, tp.resources["WorkerQueue"]).VisibilityTimeout
-		needs := int((engine.Lambda(longest).Turn + longest + engine.Overhead).Seconds())
+		needs := int((engine.Lambda(longest, 0).Turn + longest + engine.Overhead).Seconds())
 		if timeout <= needs || timeout > 900 || visibility <= timeout {
 			t.Errorf("MaxSliceTimeout %s: a lane needs %d s, the worker has %d s, and its message is hidden for %d s", choice, needs, timeout, visibility)
 		}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/slicelane/slicelane/internal/emulator"
 )
@@ -19,7 +20,9 @@ var (
 // lambdaCall returns the function that a call to Lambda is about, and IAM's name for the operation.
 func lambdaCall(call *emulator.Call) (function, op string) {
 	path := functionPath.FindStringSubmatch(call.Request.URL.Path)
-	if path == nil {
+	if strings.Contains(call.Request.URL.Path, "/account-settings") {
+		return "", "GetAccountSettings"
+	} else if path == nil {
 		return call.Request.URL.Query().Get("FunctionName"), "ListEventSourceMappings"
 	}
 	return path[1], map[string]string{
@@ -34,6 +37,9 @@ func playLambda(call *emulator.Call, _ func() *emulator.Reply) *emulator.Reply {
 		return nil
 	}
 	name, op := lambdaCall(call)
+	if op == "GetAccountSettings" {
+		return emulator.JSON(http.StatusOK, `{"AccountLimit": {"UnreservedConcurrentExecutions": 100}}`)
+	}
 	found, ok := shared.deployments.Load(stackName.FindString(name))
 	if !ok {
 		return call.Error(http.StatusNotFound, "ResourceNotFoundException", name)

@@ -137,7 +137,7 @@ func testDoctor(t *testing.T) {
 		t.Errorf("a new stack fails %q", got)
 	}
 
-	d := deploy(t, options{drift: func(tp *template) {
+	d := deploy(t, options{params: object{"EventBusName": "mistyped"}, drift: func(tp *template) {
 		tp.resources["FinalizerDeadLetters"].Properties["Enabled"] = false
 		delete(tp.resources, "SlicerMessages")
 		delete(tp.resources["WorkerMessages"].Properties, "FunctionResponseTypes")
@@ -152,7 +152,7 @@ func testDoctor(t *testing.T) {
 		check(t, err)
 	}
 	want := []string{
-		"dead letters", "dead-letter mapping", "failure queue", "finalizer loop detection", "slicer mapping",
+		"dead letters", "dead-letter mapping", "event bus", "failure queue", "finalizer loop detection", "slicer mapping",
 		"slicer visibility", "sweep", "worker concurrency", "worker mapping", "worker timeout",
 	}
 	if diff := cmp.Diff(want, faults(d, 1)); diff != "" {
@@ -160,6 +160,20 @@ func testDoctor(t *testing.T) {
 	}
 
 	d.slicelane("doctor").want(1, "PROBLEM", "fix: aws events enable-rule")
+
+	// The operator may empty the failure queue, as doctor advises.
+	client, url := sqs.NewFromConfig(emulator.Config(d.proxy.URL, operator)), d.outputs["FailureQueue"]
+	for _, message := range d.receive(client, url, 10) {
+		d.acknowledge(client, url, message)
+	}
+	if slices.Contains(faults(d, 1), "failure queue") {
+		t.Error("the failure queue is still not empty")
+	}
+
+	crowded := deploy(t, options{params: object{"Lanes": 97, "ReserveLanes": "false"}})
+	if got := faults(crowded, 1); !slices.Equal(got, []string{"account concurrency"}) {
+		t.Errorf("a stack with nearly all of the account's concurrency fails %q", got)
+	}
 
 	if _, err := stack.Open(t.Context(), "absent"); !batch.Is[*batch.UsageError](err) || !strings.Contains(err.Error(), "there is no stack") {
 		t.Errorf("opening a stack that is not there gave %v", err)

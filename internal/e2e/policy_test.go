@@ -158,13 +158,16 @@ func needsOf(call *emulator.Call) (needs []permission) {
 		return []permission{{"cloudformation:" + form.Get("Action"), arn("cloudformation", "stack/"+form.Get("StackName")+"/id")}}
 	case "lambda":
 		function, op := lambdaCall(call)
-		if op == "ListEventSourceMappings" { // IAM checks it against no resource
+		if op == "ListEventSourceMappings" || op == "GetAccountSettings" { // IAM checks these against no resource
 			function = "*"
 		}
 		return []permission{{"lambda:" + op, function}}
 	case "events":
-		if call.Op == "DescribeRule" {
+		switch call.Op {
+		case "DescribeRule":
 			return []permission{{"events:" + call.Op, body.Name}}
+		case "DescribeEventBus":
+			return []permission{{"events:" + call.Op, arn("events", "event-bus/"+body.Name)}}
 		}
 		return []permission{{"events:" + call.Op, arn("events", "event-bus/"+body.Entries[0].EventBusName)}}
 	case "dynamodb":

@@ -17,7 +17,7 @@ import (
 // testPage asks what the web page asks, with the operator's rights.
 func testPage(t *testing.T) {
 	t.Parallel()
-	d := deploy(t, options{})
+	d := deploy(t, options{testJobs: true})
 	id := d.start("poison", d.put("in.csv", "id\n1\n2,spare\n3\n4\n"), "--slice-size", "1", "--attempts", "1", "--param", "heals=2")
 	d.awaitBatch(id, "closed", (*batch.Batch).Closed)
 

@@ -48,7 +48,7 @@ func (r *report) text() string {
 // attempt runs a slice if it can be claimed, and returns it as it then stands. lane is nil in shared lanes.
 func (e *Engine) attempt(ctx context.Context, b *batch.Batch, seen *batch.Slice, lane *lane) (s *batch.Slice, ran bool, err error) {
 	a := &attempt{Engine: e, batch: b}
-	claim, number := e.newClaim(claimLength(b)), 0
+	claim, number := e.newClaim(e.claimLength(b)), 0
 	if lane != nil {
 		a.pacer, number = lane.pacer, lane.n+1
 		claim.Expires = min(claim.Expires, lane.claim.Expires)

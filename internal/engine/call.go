@@ -63,7 +63,7 @@ func (a *attempt) call(ctx context.Context, job *batch.Job, records []format.Rec
 	case err == nil:
 		return result, checkResult(result, len(records))
 	case errors.Is(cause, errTimedOut):
-		err = fmt.Errorf("%w after %s (raise --slice-timeout or lower --slice-size): %w", cause, a.batch.Settings.SliceTimeout, err)
+		err = fmt.Errorf("%w after %s (raise --slice-timeout or lower --slice-size): %w", cause, batch.Duration(a.sliceTimeout(a.batch)), err)
 	case cause != nil:
 		err = fmt.Errorf("%w: %w", cause, err)
 	}
@@ -76,7 +76,7 @@ func (a *attempt) mustYield(ctx context.Context, need time.Duration) bool {
 	if b, err := a.view(ctx, a.batch.ID); err == nil && !b.Active() {
 		return true
 	}
-	return need+a.batch.Settings.SliceTimeout.Std()/5 > a.deadline.Sub(a.now())
+	return need+a.sliceTimeout(a.batch)/5 > a.deadline.Sub(a.now())
 }
 
 func (a *attempt) repaced(ctx context.Context) bool {

@@ -32,7 +32,7 @@ func (e *Engine) Reconcile(ctx context.Context, m batch.Message) error {
 			return e.watchAgain(ctx, b)
 		}
 	}
-	chained := m.Watch != "" || b.Watch.Token == "" || e.now().Sub(b.Watch.Next) > maxSurveyGap
+	chained := m.Watch != "" || b.Watch.Token == "" || e.now().Sub(b.Watch.Next) > maxSurveyGap || idle(b)
 	return acknowledge(e.reconcile(ctx, b, chained))
 }
 
@@ -51,8 +51,18 @@ func (e *Engine) surelyOpen(ctx context.Context, b *batch.Batch) (bool, error) {
 	return !s.Settled(), nil
 }
 
+// idle reports a batch that only waits for workers. Many may, so its chain
+// sleeps until the next survey, and any other wake-up takes the chain over.
+func idle(b *batch.Batch) bool {
+	return b.Slicer.Sealed && len(b.Ledger.Open) > 0 && !slices.ContainsFunc(b.Ledger.Open, batch.Span.Begun)
+}
+
 func (e *Engine) watchAgain(ctx context.Context, b *batch.Batch) error {
-	return e.send(ctx, batch.Message{Kind: batch.KindReconcile, Batch: b.ID, Watch: b.Watch.Token, Delay: e.timing.Tick})
+	delay := e.timing.Tick
+	if idle(b) {
+		delay = max(delay, b.Watch.Next.Sub(e.now()))
+	}
+	return e.send(ctx, batch.Message{Kind: batch.KindReconcile, Batch: b.ID, Watch: b.Watch.Token, Delay: delay})
 }
 
 func (e *Engine) reconcile(ctx context.Context, seen *batch.Batch, chained bool) error {

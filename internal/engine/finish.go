@@ -225,6 +225,9 @@ func (f *finisher) suspend(ctx context.Context, cause error) error {
 	if failed {
 		wait = f.backoff(f.timing.Tick, f.batch.Ending.Tries)
 		f.log(f.batch).WarnContext(ctx, "the finalizer will try again", "step", f.batch.Ending.Step, "error", cause)
+		if b := f.batch; b.Ending.Step == batch.StepAnnounce && f.now().Sub(b.Ended) > stallAlarm {
+			f.count(b, BatchesStalled, 1) // this step is never given up, so nothing else would tell
+		}
 	}
 	err := f.save(ctx, func(b *batch.Batch) {
 		b.Ending.Claim, b.Ending.NotBefore = batch.Claim{}, f.now().Add(wait/2) // the other half allows for clocks

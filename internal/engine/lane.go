@@ -40,8 +40,8 @@ func (e *Engine) workLane(ctx context.Context, m batch.Message) error {
 	} else if err != nil {
 		return err
 	}
-	length := min(e.timing.Turn+claimLength(b), timeLeft(ctx))
-	if ctx.Err() != nil || length < claimLength(b) {
+	length := min(e.timing.Turn+e.claimLength(b), timeLeft(ctx))
+	if ctx.Err() != nil || length < e.claimLength(b) {
 		return &batch.LaterError{After: e.timing.Tick}
 	}
 	sure := context.WithoutCancel(ctx)
@@ -115,7 +115,7 @@ func (l *lane) look(ctx context.Context) error {
 	}
 	l.batch = b
 	l.pacer.follow(b)
-	if ctx.Err() != nil || l.setbacks >= restAfter || l.claim.Expires.Sub(l.now()) < claimLength(b) {
+	if ctx.Err() != nil || l.setbacks >= restAfter || l.claim.Expires.Sub(l.now()) < l.claimLength(b) {
 		return errTurnOver
 	}
 	return nil

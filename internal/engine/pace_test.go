@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"github.com/slicelane/slicelane/internal/batch"
+	"github.com/slicelane/slicelane/internal/engine"
 	"github.com/slicelane/slicelane/internal/format"
 	"github.com/slicelane/slicelane/internal/handler"
+	"github.com/slicelane/slicelane/internal/runner"
 )
 
 // paced runs a batch of calls that each take work, and returns once it has ended. steer runs beside it.
@@ -78,6 +80,40 @@ func TestASlowRateRepeatsNoRecord(t *testing.T) {
 		b, calls := r.paced(100, 300*time.Millisecond, batch.Settings{SliceSize: 100, Controls: controls}, func(string, *atomic.Int64) {})
 		if b.State != batch.Succeeded || calls != 100 {
 			r.t.Errorf("%d calls, and %+v", calls, b.Summary())
+		}
+	})
+}
+
+// onLambda is another engine on the rig's storage, with a stack's timing.
+func (r *rig) onLambda(maxSliceTimeout time.Duration, pool int) *engine.Engine {
+	return engine.New(engine.Config{
+		Table: r.table, Objects: r.objects, Queue: runner.NewQueue(), Jobs: []*batch.Job{r.job},
+		Scratch: "/scratch/", Results: "/results/", Timing: engine.Lambda(maxSliceTimeout, pool),
+	})
+}
+
+func TestARateIsSharedAmongLanesThatCanRun(t *testing.T) {
+	withRig(t, func(r *rig) {
+		s, err := r.onLambda(time.Minute, 8).Check(r.t.Context(), request(batch.Settings{Input: "/in.jsonl", Controls: batch.Controls{Rate: 160}}))
+		if r.check(err); s.Lanes != 8 {
+			r.t.Errorf("%d lanes in a pool of 8", s.Lanes)
+		}
+	})
+}
+
+func TestADeployMayLeaveTheWorkersLessTime(t *testing.T) {
+	withRig(t, func(r *rig) {
+		b := r.start(request(batch.Settings{Input: "/in.jsonl", Controls: batch.Controls{SliceTimeout: batch.Duration(5 * time.Minute)}}))
+		e := r.onLambda(time.Minute, 8)
+		ctx, cancel := context.WithTimeout(r.t.Context(), 3*time.Minute)
+		defer cancel()
+		r.check(e.Cut(ctx, batch.Message{Kind: batch.KindCut, Batch: b.ID}))
+		r.check(e.Work(ctx, batch.Message{Kind: batch.KindSlice, Batch: b.ID}))
+		b, err := e.Batch(ctx, b.ID)
+		r.check(err)
+		b, err = e.Recount(ctx, b)
+		if r.check(err); b.Ledger.Done() != 2 {
+			r.t.Errorf("the batch is %+v", b.Summary())
 		}
 	})
 }

@@ -12,8 +12,11 @@ import (
 // A job has one place for each dedicated lane, whatever the number of batches
 // or messages. Batches that want the same place take turns, in line.
 
+// maxLine bounds a line, since each batch in it polls. The finalizers of the others let them in as there is room.
+const maxLine = 8
+
 // takePlace claims the place if it is free and the batch is first in line, and
-// otherwise keeps the batch in line. A message for a lane that already runs is superseded.
+// otherwise keeps the batch in line. A message for a lane that already runs, or a line that is full, is superseded.
 func (e *Engine) takePlace(ctx context.Context, b *batch.Batch, n int, claim batch.Claim) (*batch.Place, error) {
 	place, err := e.store.Place(ctx, b.Job, n)
 	if err != nil {
@@ -29,6 +32,8 @@ func (e *Engine) takePlace(ctx context.Context, b *batch.Batch, n int, claim bat
 		case !held && (len(p.Line) == 0 || p.Line[0].Batch == b.ID):
 			p.Claim, p.Batch = claim, b.ID
 			leaveLine(p, b.ID)
+		case len(p.Line) >= maxLine && inLine(p, b.ID) < 0:
+			return errSuperseded
 		default:
 			if i := inLine(p, b.ID); i >= 0 && p.Line[i].Claim.Expires.Sub(e.now()) > patience/2 {
 				return store.ErrNoChange
@@ -46,7 +51,7 @@ func (e *Engine) leavePlace(ctx context.Context, b *batch.Batch, place *batch.Pl
 			return store.ErrNoChange
 		}
 		p.Claim, p.Batch = batch.Claim{}, ""
-		if back {
+		if back && len(p.Line) < maxLine {
 			e.joinLine(p, b.ID, delay)
 		}
 		return nil
@@ -83,6 +88,7 @@ func (e *Engine) wakeLanes(ctx context.Context, b *batch.Batch, waiting int) err
 		case held && p.Batch == b.ID:
 		case inLine(p, b.ID) >= 0:
 			waiting--
+		case len(p.Line) >= maxLine:
 		case held || len(p.Line) > 0:
 			contested = append(contested, p)
 		default:

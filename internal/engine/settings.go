@@ -78,6 +78,9 @@ func (e *Engine) resolveControls(c batch.Controls) batch.Controls {
 		// A rate is shared out among dedicated lanes: enough for calls of 100 ms.
 		c.Lanes = int(min(max(math.Ceil(c.Rate/10), 2), 16))
 	}
+	if c.Rate > 0 && e.timing.Pool > 0 {
+		c.Lanes = min(c.Lanes, e.timing.Pool) // a lane with no worker would leave its share unused
+	}
 	return c
 }
 

@@ -50,13 +50,15 @@ type Timing struct {
 	Drain time.Duration
 	// MaxSliceTimeout is the longest slice timeout that a worker can honour.
 	MaxSliceTimeout time.Duration
+	// Pool is the most workers that run at once, or 0 if every lane gets one.
+	Pool int
 }
 
 // Lambda is the timing on AWS. The worker's timeout must be at least Turn + maxSliceTimeout + Overhead.
-func Lambda(maxSliceTimeout time.Duration) Timing {
+func Lambda(maxSliceTimeout time.Duration, pool int) Timing {
 	return Timing{
 		Tick: 2 * time.Second, View: 2 * time.Second, Turn: 30 * time.Second,
-		Stall: 20 * time.Second, MaxSliceTimeout: maxSliceTimeout,
+		Stall: 20 * time.Second, MaxSliceTimeout: maxSliceTimeout, Pool: pool,
 	}
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,7 +51,7 @@ func (e *Engine) workSlice(ctx context.Context, m batch.Message) error {
 	if err != nil {
 		return err
 	}
-	if ctx.Err() != nil || timeLeft(ctx) < claimLength(b) {
+	if ctx.Err() != nil || timeLeft(ctx) < e.claimLength(b) {
 		return &batch.LaterError{After: e.timing.Tick}
 	}
 	seen, err := e.store.Slice(ctx, b.Serial, m.N, batch.Eventual)
@@ -76,4 +77,9 @@ func (e *Engine) workSlice(ctx context.Context, m batch.Message) error {
 	return &batch.LaterError{After: max(blockedUntil(s).Sub(e.now()), 0)}
 }
 
-func claimLength(b *batch.Batch) time.Duration { return b.Settings.SliceTimeout.Std() + Overhead }
+// sliceTimeout is the batch's, unless a deploy has since left the workers less time.
+func (e *Engine) sliceTimeout(b *batch.Batch) time.Duration {
+	return min(b.Settings.SliceTimeout.Std(), cmp.Or(e.timing.MaxSliceTimeout, forever))
+}
+
+func (e *Engine) claimLength(b *batch.Batch) time.Duration { return e.sliceTimeout(b) + Overhead }

@@ -74,7 +74,7 @@ func newScenario(seed uint64) scenario {
 }
 
 func (s *scenario) timing() engine.Timing {
-	timing := engine.Lambda(sliceTimeout)
+	timing := engine.Lambda(sliceTimeout, 0)
 	timing.Tick, timing.Turn = s.Tick, 8*time.Second
 	return timing
 }

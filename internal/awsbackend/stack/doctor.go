@@ -8,11 +8,13 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
+	eventtypes "github.com/aws/aws-sdk-go-v2/service/eventbridge/types"
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	lambdatypes "github.com/aws/aws-sdk-go-v2/service/lambda/types"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	sqstypes "github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
+	"github.com/slicelane/slicelane/internal/batch"
 	"github.com/slicelane/slicelane/internal/engine"
 )
 
@@ -40,6 +42,10 @@ type state struct {
 	deadLetters, failures queue
 	sweepRule, sweepState string
 	maxSliceTimeout       time.Duration
+	bus                   string
+	busExists             bool
+	// unreserved is the account's concurrency that is left for functions without a reservation.
+	lanes, unreserved int
 }
 
 type function struct {
@@ -64,7 +70,7 @@ type queue struct {
 }
 
 func (s *Stack) inspect(ctx context.Context) (*state, error) {
-	st := &state{sweepRule: s.sweep, maxSliceTimeout: s.resources.MaxSliceTimeout}
+	st := &state{sweepRule: s.sweep, maxSliceTimeout: s.resources.MaxSliceTimeout, bus: s.resources.EventBus, lanes: s.resources.Lanes}
 	urls := s.resources.Queues
 	queues := map[string]queue{}
 	for _, url := range []string{urls.Slicer, urls.Worker, urls.Finalizer, s.deadLetters, s.failures} {
@@ -87,7 +93,18 @@ func (s *Stack) inspect(ctx context.Context) (*state, error) {
 			return nil, err
 		}
 	}
-	rule, err := eventbridge.NewFromConfig(s.config).DescribeRule(ctx, &eventbridge.DescribeRuleInput{Name: &s.sweep})
+	account, err := s.lambda.GetAccountSettings(ctx, &lambda.GetAccountSettingsInput{})
+	if err != nil {
+		return nil, err
+	} else if account.AccountLimit != nil {
+		st.unreserved = int(aws.ToInt32(account.AccountLimit.UnreservedConcurrentExecutions))
+	}
+	events := eventbridge.NewFromConfig(s.config)
+	_, err = events.DescribeEventBus(ctx, &eventbridge.DescribeEventBusInput{Name: &st.bus})
+	if st.busExists = err == nil; err != nil && !batch.Is[*eventtypes.ResourceNotFoundException](err) {
+		return nil, err
+	}
+	rule, err := events.DescribeRule(ctx, &eventbridge.DescribeRuleInput{Name: &s.sweep})
 	if err != nil {
 		return nil, err
 	}
@@ -147,5 +164,5 @@ func (s *Stack) inspectFunction(ctx context.Context, f *function) error {
 
 // workerNeeds is the time for a lane's turn that ends with a slice of the longest kind.
 func (st *state) workerNeeds() time.Duration {
-	return engine.Lambda(st.maxSliceTimeout).Turn + st.maxSliceTimeout + engine.Overhead
+	return engine.Lambda(st.maxSliceTimeout, 0).Turn + st.maxSliceTimeout + engine.Overhead
 }

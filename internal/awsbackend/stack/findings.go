@@ -27,7 +27,7 @@ func (st *state) findings() (all []Finding) {
 		if f.role == "worker" {
 			all = append(all, finding("worker timeout", f.timeout > st.workerNeeds(),
 				fmt.Sprintf("it is %s, and slices of up to %s need more than %s", f.timeout, st.maxSliceTimeout, st.workerNeeds()),
-				fmt.Sprintf("aws lambda update-function-configuration --function-name %s --timeout %.0f", f.name, st.workerNeeds().Seconds()+30)))
+				fmt.Sprintf("aws lambda update-function-configuration --function-name %s --timeout %.0f", f.name, st.workerNeeds().Seconds()+30)), st.accountFinding(f))
 		}
 		all = append(all, f.concurrencyFinding(), finding(f.role+" loop detection", f.loops == lambdatypes.RecursiveLoopAllow,
 			fmt.Sprintf("RecursiveLoop is %s; the %s continues itself through its queue", f.loops, f.role),
@@ -35,12 +35,27 @@ func (st *state) findings() (all []Finding) {
 	}
 	return append(all,
 		finding("sweep", st.sweepState != "DISABLED", "its rule is "+st.sweepState, "aws events enable-rule --name "+st.sweepRule),
+		// EventBridge accepts an event for a bus that is not there, and drops it.
+		finding("event bus", st.busExists, "completion events go to "+st.bus,
+			"there is no such bus: aws events create-event-bus --name "+st.bus+", or deploy with another EventBusName"),
 		finding("dead letters", st.deadLetters.waiting == 0, fmt.Sprintf("%d waiting", st.deadLetters.waiting),
 			"the finalizer takes them within seconds; if they stay, check its dead-letter mapping and its logs"),
 		finding("failure queue", st.failures.waiting == 0,
 			fmt.Sprintf("%d waiting: triggers that started no batch, or messages that the finalizer could not handle", st.failures.waiting),
-			"each says why; read them with aws sqs receive-message --queue-url "+st.failures.url+", and delete them once dealt with"),
+			"read them with aws sqs receive-message --queue-url "+st.failures.url+", and delete them once dealt with"),
 	)
+}
+
+// spareConcurrency is what the slicer, the finalizer and a submit need beside the workers.
+const spareConcurrency = 4
+
+func (st *state) accountFinding(worker function) Finding {
+	needs := spareConcurrency
+	if worker.reserved == nil {
+		needs += st.lanes
+	}
+	return finding("account concurrency", st.unreserved >= needs, fmt.Sprintf("%d unreserved, and the stack needs %d of them", st.unreserved, needs),
+		"deploy with fewer Lanes, or ask for more concurrent executions in Service Quotas")
 }
 
 func (s source) mappingFinding(f function) Finding {

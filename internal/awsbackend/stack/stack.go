@@ -70,7 +70,7 @@ func Open(ctx context.Context, name string) (*Stack, error) {
 		Objects: s.objects,
 		Scratch: s.resources.Scratch(),
 		Results: s.resources.Results(),
-		Timing:  engine.Lambda(s.resources.MaxSliceTimeout),
+		Timing:  engine.Lambda(s.resources.MaxSliceTimeout, s.resources.Lanes),
 	})
 	return s, nil
 }
