@@ -86,7 +86,8 @@ func (d *dealer) dealing() bool {
 func (d *dealer) ask(need time.Duration) {
 	d.mu.Unlock()
 	defer d.mu.Lock()
-	if d.work.Yield(need) || d.work.Repaced() {
+	// The time that is left is checked last, since a read can take any time.
+	if d.work.Repaced() || d.work.Yield(need) {
 		d.stop(errYield)
 	}
 }

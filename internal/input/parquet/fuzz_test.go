@@ -20,6 +20,7 @@ func FuzzParquet(f *testing.F) {
 	f.Add([]byte{0, 2, 99, 0, 0, byte(deprecated.Decimal), 1, 0, text}, []byte{0, 0, 0, 1, 1, 0, 1, 6})
 	f.Add([]byte{0, 1, 99, 1, 1, list, 2, 1, 99, 1, 0, 99}, []byte{0, 0, 3, 1, 0, 1, 2, 2})
 	f.Add([]byte{0, 1, 99, 1, 1, pairs, 2, 2, 99, 0, 0, 99, 1, 0, text}, []byte{0, 0, 2, 1, 1, 0, 3, 6})
+	f.Add([]byte{0, 1, 99, 0, 0, text, 0, 0, 99}, []byte{1, 0, 0, 2}) // a column beyond the root
 	f.Fuzz(func(t *testing.T, schema, values []byte) {
 		elements := make([]format.SchemaElement, len(schema)/3)
 		for i := range elements {

@@ -39,7 +39,11 @@ const (
 
 func parseSchema(elements []format.SchemaElement) (*node, error) {
 	p := schemaParser{elements: elements}
-	return p.parse(&node{}, 0)
+	root, err := p.parse(&node{}, 0)
+	if err == nil && len(p.elements) > 0 {
+		return nil, damaged(errors.New("its schema has columns that belong to no group"))
+	}
+	return root, err
 }
 
 type schemaParser struct {
