@@ -130,7 +130,7 @@ func (w *rowWriter) write(root *node, row parquet.Row) ([]byte, error) {
 		w.columns = append(w.columns, values)
 		return true
 	})
-	if len(w.columns) != root.to {
+	if w.ragged || len(w.columns) != root.to {
 		return nil, errRagged
 	}
 	w.value(root)
