@@ -5,15 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/slicelane/slicelane/internal/batch"
 )
 
-func placePartition(job string) string { return "lanes#" + job }
+// placePartition holds a block of places, since a thousand lanes are woken within one second.
+func placePartition(job string, n int) string { return "lanes#" + job + "#" + strconv.Itoa(n/Block) }
 
 func placesOf(job string) kind[batch.Place] {
 	return kind[batch.Place]{
-		key:     func(p *batch.Place) batch.Key { return batch.Key{Partition: placePartition(job), Sort: number(p.N)} },
+		key: func(p *batch.Place) batch.Key {
+			return batch.Key{Partition: placePartition(job, p.N), Sort: number(p.N)}
+		},
 		version: func(p *batch.Place) *int64 { return &p.Version },
 		clone: func(p *batch.Place) *batch.Place {
 			clone := *p
@@ -37,16 +41,18 @@ func (s *Store) Place(ctx context.Context, job string, n int) (*batch.Place, err
 
 // Places returns a job's first count places.
 func (s *Store) Places(ctx context.Context, job string, count int) ([]*batch.Place, error) {
-	used, err := placesOf(job).query(ctx, s, placePartition(job), number(0), number(count-1), batch.Consistent)
-	if err != nil {
-		return nil, err
-	}
 	all := make([]*batch.Place, count)
 	for n := range all {
 		all[n] = &batch.Place{N: n}
 	}
-	for _, place := range used {
-		all[place.N] = place
+	for from := 0; from < count; from += Block {
+		used, err := placesOf(job).query(ctx, s, placePartition(job, from), number(from), number(count-1), batch.Consistent)
+		if err != nil {
+			return nil, err
+		}
+		for _, place := range used {
+			all[place.N] = place
+		}
 	}
 	return all, nil
 }
