@@ -60,7 +60,9 @@ func TestScale(t *testing.T) {
 			for i, slices := range []int{*scaleSlices / 2, *scaleSlices} {
 				synctest.Test(t, func(t *testing.T) { readsPerSlice[i] = drive(t, slices, *scaleLanes, dedicated) })
 			}
-			if readsPerSlice[1] > 1.1*readsPerSlice[0] {
+			// Rereading what lies behind the stuck slice would double the figure. It does rise a
+			// little, because a batch's start and tail are cheap to survey and count for less.
+			if readsPerSlice[1] > 1.25*readsPerSlice[0] {
 				t.Errorf("read units a slice grew from %.2f to %.2f with twice the slices", readsPerSlice[0], readsPerSlice[1])
 			}
 		})
