@@ -86,7 +86,7 @@ linters:
             - {pkg: github.com/slicelane/slicelane/internal, desc: a main uses only what a user's main can}
         lambda:
           list-mode: lax
-          files: ["**/serverless/*.go", "**/jobs/*.go", "**/dynamotx/*.go", "!$test"]
+          files: ["**/serverless/*.go", "${config-path}/jobs/*.go", "**/dynamotx/*.go", "!$test"]
           deny:
             - {pkg: github.com/slicelane/slicelane/cli, desc: no event may name a command}
             - {pkg: github.com/slicelane/slicelane/internal/localbackend, desc: the functions link no SQLite}

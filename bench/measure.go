@@ -60,7 +60,6 @@ func (c contestant) run() measurement {
 	check(os.Mkdir(state, 0o700))
 	check(os.RemoveAll(out))
 	file := must(os.Create(out))
-	defer file.Close()
 	syscall.Sync() // or this run would pay for the last one's writes
 
 	var said bytes.Buffer
@@ -73,6 +72,7 @@ func (c contestant) run() measurement {
 		log.Fatalf("%s: %v\n%s", c.name, err, &said)
 	}
 	took, peak := time.Since(began), float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+	check(file.Close())
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
 	}

@@ -27,20 +27,20 @@ func TestNewUser(t *testing.T) {
 	t.Run("the README's lines", func(t *testing.T) {
 		t.Setenv("GOBIN", filepath.Join(home, "bin"))
 		t.Setenv("PATH", filepath.Join(home, "bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
-		var said string
+		var said strings.Builder
 		for _, block := range commands.FindAllStringSubmatch(read(t, clone, "README.md"), -1) {
 			for line := range strings.Lines(block[1]) {
 				switch {
 				case strings.HasPrefix(line, "make test"): // it has a step of its own
 				case strings.HasPrefix(line, "slicelane ui"): // it does not end
 				case strings.HasPrefix(line, "go run"):
-					said += run(t, clone, "sh", "-c", "! "+line) // the batch is partial
+					said.WriteString(run(t, clone, "sh", "-c", "! "+line)) // the batch is partial
 				default:
-					said += run(t, clone, "sh", "-c", line)
+					said.WriteString(run(t, clone, "sh", "-c", line))
 				}
 			}
 		}
-		wantText(t, said, "The first invoices", "3 done, 1 rejected", "from the checkout")
+		wantText(t, said.String(), "The first invoices", "3 done, 1 rejected", "from the checkout")
 		wantText(t, read(t, clone, "gross.csv"), "A-1,23.99")
 		wantText(t, read(t, clone, "bad.csv"), "negative price,A-3")
 		wantText(t, read(t, clone, "north.jsonl"), `"NO-10403"`)
