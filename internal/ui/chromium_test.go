@@ -109,10 +109,10 @@ func (t *tab) shows(selector string, texts ...string) {
 
 type point struct{ X, Y float64 }
 
-// find returns a place in the window where the highway has the colour of a kind.
+// find waits for a place in the window where the highway has the colour of a kind. It is redrawn some frames after a change of scheme.
 func (t *tab) find(k kind) point {
 	t.Helper()
-	at := evaluate[*point](t, fmt.Sprintf(`(() => {
+	place := fmt.Sprintf(`(() => {
 		const canvas = document.getElementById("highway"), box = canvas.getBoundingClientRect();
 		const want = getComputedStyle(canvas).getPropertyValue("--%s");
 		const pixels = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
@@ -121,11 +121,9 @@ func (t *tab) find(k kind) point {
 				return {X: box.left + i %% canvas.width + 0.5, Y: box.top + Math.floor(i / canvas.width) + 1};
 		}
 		return null;
-	})()`, k))
-	if at == nil {
-		t.Fatalf("the highway has no %s bar", k)
-	}
-	return *at
+	})()`, k)
+	t.until(place)
+	return evaluate[point](t, place)
 }
 
 // fits checks that nothing sticks out of a wide or a narrow window. It leaves
