@@ -33,14 +33,14 @@ func TestNewUser(t *testing.T) {
 				switch {
 				case strings.HasPrefix(line, "make test"): // it has a step of its own
 				case strings.HasPrefix(line, "slicelane ui"): // it does not end
-				case strings.HasPrefix(line, "go run"):
+				case strings.Contains(line, " run "):
 					said.WriteString(run(t, clone, "sh", "-c", "! "+line)) // the batch is partial
 				default:
 					said.WriteString(run(t, clone, "sh", "-c", line))
 				}
 			}
 		}
-		wantText(t, said.String(), "The first invoices", "3 done, 1 rejected", "from the checkout")
+		wantText(t, said.String(), "The first invoices", "3 done, 1 rejected", "243 done, 1 rejected", "from the checkout")
 		wantText(t, read(t, clone, "gross.csv"), "A-1,23.99")
 		wantText(t, read(t, clone, "bad.csv"), "negative price,A-3")
 		wantText(t, read(t, clone, "north.jsonl"), `"NO-10403"`)
