@@ -116,7 +116,8 @@ func boundaries() {
 }
 
 func growth() {
-	generate("tenfold.csv", ordersHeader, 10*rows, orderRow)
+	generate("small.csv", ordersHeader, rows/5, orderRow)
+	generate("large.csv", ordersHeader, 2*rows, orderRow)
 	fmt.Printf("\ngrowth: at ten times the size\n")
 	grow := func(title string, small, large contestant) {
 		m := race(small, large)
@@ -124,6 +125,6 @@ func growth() {
 			m[0].took.Seconds(), m[1].took.Seconds(), m[1].took.Seconds()/m[0].took.Seconds(),
 			m[0].megabytes, m[1].megabytes, m[1].megabytes/m[0].megabytes)
 	}
-	grow("convert, 2 to 20 million rows", slicelane("slicelane", "convert", "orders.csv"), slicelane("slicelane", "convert", "tenfold.csv"))
-	grow("picking, 100,000 to 1 million slices", pick(noops/2), pick(5*noops))
+	grow("convert, 400,000 to 4 million rows", slicelane("slicelane", "convert", "small.csv"), slicelane("slicelane", "convert", "large.csv"))
+	grow("picking, 40,000 to 400,000 slices", pick(noops/5), pick(2*noops))
 }
