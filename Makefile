@@ -36,7 +36,7 @@ fuzz: ## Run each fuzz target in turn for FUZZTIME
 	done
 
 test-realdata: ## Run the tests on the real files in the folder SLICELANE_REAL_DATA
-	SLICELANE_REAL_DATA='$(abspath $(SLICELANE_REAL_DATA))' go test -tags realdata -run Real ./cli ./internal/input
+	SLICELANE_REAL_DATA='$(abspath $(SLICELANE_REAL_DATA))' go test -tags realdata -run Real ./...
 
 lint: $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint ## Lint the Go code
 	$< run ./...
