@@ -56,17 +56,22 @@ func (b *testBank) command(line string) *exec.Cmd {
 }
 
 // kill runs a line until the database is about to give it an answer, and sends it SIGKILL instead.
-func (b *testBank) kill(line, tag string, nth int64) {
+// Until then, whoever asks for one of the withheld answers waits.
+func (b *testBank) kill(line, tag string, nth int64, withheld ...answer) {
 	b.Helper()
 	var output bytes.Buffer
 	cmd, started, dead := b.command(line), make(chan struct{}), make(chan struct{})
 	cmd.Stdout, cmd.Stderr = &output, &output
-	b.trap.Store(&trap{tag: tag, nth: nth, spring: func() {
+	traps := []*trap{{answer: answer{tag, nth}, spring: func() {
 		<-started
 		_ = cmd.Process.Kill()
 		<-dead
-	}})
-	defer b.trap.Store(nil)
+	}}}
+	for _, a := range withheld {
+		traps = append(traps, &trap{answer: a, spring: func() { <-dead }})
+	}
+	b.set(traps...)
+	defer b.set()
 	must(b.T, cmd.Start())
 	close(started)
 	err := cmd.Wait()

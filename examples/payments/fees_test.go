@@ -8,10 +8,11 @@ const chargeFees = "payments run fees --key 2026-12"
 
 func TestKeysetQuerySurvivesKills(t *testing.T) {
 	b := newBank(t, 30_000)
-	// Only the source's pages have 700 rows.
+	const page = "SELECT 700" // only the source's queries return that many rows
 	for i := range int64(4) {
-		b.kill(chargeFees, "SELECT 700", 2+2*i)
-		b.kill(chargeFees, "COMMIT", 1+i)
+		b.kill(chargeFees, page, 2+2*i)
+		// Six pages release a lot. With more, the source could reach its end before the later kills.
+		b.kill(chargeFees, "COMMIT", 1+i, answer{page, 7})
 	}
 	got := b.run(chargeFees)
 	if got.State != "succeeded" || got.Records.Done != 30_000 || got.Totals["posted"].String() != "-75000" {

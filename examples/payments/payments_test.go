@@ -93,8 +93,8 @@ func TestPaymentsSurviveKills(t *testing.T) {
 func TestLostAnswerToCommitCostsNoAttempt(t *testing.T) {
 	b := newBank(t, 1000)
 	want := b.writePayments(5000, 1000)
-	drop := &trap{tag: "COMMIT", nth: 3, spring: func() {}}
-	b.trap.Store(drop)
+	drop := &trap{answer: answer{"COMMIT", 3}, spring: func() {}}
+	b.set(drop)
 	b.audit(b.run(postPayments+" --attempts 1"), want)
 	if !drop.sprung.Load() {
 		t.Error("no answer was lost")

@@ -13,19 +13,24 @@ import (
 	"testing"
 )
 
-// wire stands between the command and PostgreSQL, and can hold back one answer.
-// When that is the answer to COMMIT, the database has committed and slicelane has not.
+// wire stands between the command and PostgreSQL, and can hold back answers.
+// When one is the answer to COMMIT, the database has committed and slicelane has not.
 type wire struct {
 	address string
-	trap    atomic.Pointer[trap]
+	traps   atomic.Pointer[[]*trap]
 	// connections counts those that have been opened.
 	connections atomic.Int64
 }
 
-// trap springs on the nth answer whose command tag starts with tag, and drops its connection.
+// answer is the nth of those whose command tag starts with tag.
+type answer struct {
+	tag string
+	nth int64
+}
+
+// trap springs on its answer, and then drops that connection.
 type trap struct {
-	tag    string
-	nth    int64
+	answer
 	spring func()
 
 	seen   atomic.Int64
@@ -37,6 +42,7 @@ func newWire(t *testing.T, server string) *wire {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	w := &wire{address: listener.Addr().String()}
+	w.set()
 	var relays sync.WaitGroup
 	relays.Go(func() {
 		for {
@@ -55,10 +61,13 @@ func newWire(t *testing.T, server string) *wire {
 	return w
 }
 
+// set lays the traps for connections that open from now on.
+func (w *wire) set(traps ...*trap) { w.traps.Store(&traps) }
+
 func (w *wire) relay(t *testing.T, client net.Conn, address string) {
 	t.Helper()
 	defer client.Close()
-	trap := w.trap.Load()
+	traps := *w.traps.Load()
 	server, err := net.Dial("tcp", address)
 	if err != nil {
 		t.Error(err)
@@ -80,10 +89,12 @@ func (w *wire) relay(t *testing.T, client net.Conn, address string) {
 		if _, err := io.ReadFull(from, message); err != nil {
 			return
 		}
-		if trap != nil && message[0] == 'C' && strings.HasPrefix(string(message[5:]), trap.tag) && trap.seen.Add(1) == trap.nth {
-			trap.sprung.Store(true)
-			trap.spring()
-			return
+		for _, trap := range traps {
+			if message[0] == 'C' && strings.HasPrefix(string(message[5:]), trap.tag) && trap.seen.Add(1) == trap.nth {
+				trap.sprung.Store(true)
+				trap.spring()
+				return
+			}
 		}
 		if _, err := to.Write(message); err != nil || from.Buffered() == 0 && to.Flush() != nil {
 			return
