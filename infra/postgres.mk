@@ -10,4 +10,4 @@ test-postgres: $(POSTGRES)/bin/initdb ## Run the SQL tests, with kills, on a tem
 $(TOOLS)/postgresql-%/bin/initdb:
 	@command -v micromamba >/dev/null || { \
 		echo 'Install micromamba, or name your PostgreSQL: make test-postgres POSTGRES=/usr/lib/postgresql/18' >&2; exit 1; }
-	micromamba create -q -y -p $(abspath $(TOOLS))/postgresql-$* -c conda-forge postgresql=$*
+	micromamba create -q -y -p $(abspath $(TOOLS))/postgresql-$* --override-channels -c conda-forge postgresql=$*
