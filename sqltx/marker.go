@@ -11,6 +11,8 @@ import (
 	"github.com/slicelane/slicelane/internal/batch"
 )
 
+const insertRow = "INSERT INTO slicelane_markers (batch, slice, slice_size, origin) VALUES (?, ?, ?, ?)"
+
 // marker is one slice's row in slicelane_markers.
 type marker struct {
 	db      *sql.DB
@@ -38,8 +40,7 @@ func (m *marker) once(ctx context.Context, do func(*sql.Tx) (batch.Result, error
 	defer func() { _ = tx.Rollback() }() // after a commit it does nothing
 
 	// The row goes in first, so that an attempt that overlaps this one waits for its key and then fails.
-	if _, err := tx.ExecContext(ctx, m.dialect.bind("INSERT INTO slicelane_markers (batch, slice, slice_size, origin) VALUES (?, ?, ?, ?)"),
-		m.work.Batch, m.work.Slice, m.work.Settings.SliceSize, m.origin()); err != nil {
+	if _, err := tx.ExecContext(ctx, m.dialect.bind(insertRow), m.work.Batch, m.work.Slice, m.work.Settings.SliceSize, m.origin()); err != nil {
 		_ = tx.Rollback() // frees the lane's connection for the read
 		return m.replay(ctx, fmt.Errorf("insert the slice's marker: %w", err))
 	}
@@ -110,29 +111,6 @@ func (m *marker) unusable(why string) error {
 	return batch.Fatalf("the row of slicelane_markers for batch %s, slice %d %s: see what that slice wrote, undo it, delete the row and retry",
 		m.work.Batch, m.work.Slice, why)
 }
-
-// checkCut refuses the markers of an earlier batch that had this ID and other
-// slices. The slice's own marker cannot tell: its records may be under another's.
-func (m *marker) checkCut(ctx context.Context) error {
-	var size int
-	var origin string
-	err := m.db.QueryRowContext(ctx, m.dialect.bind("SELECT slice_size, origin FROM slicelane_markers WHERE batch = ? ORDER BY slice LIMIT 1"),
-		m.work.Batch).Scan(&size, &origin)
-	const earlier = "slicelane_markers shows that an earlier batch %s, whose state is gone or elsewhere, committed slices "
-	switch {
-	case errors.Is(err, sql.ErrNoRows):
-	case err != nil:
-		return fmt.Errorf("read slicelane_markers (if that table is missing, create it with sqltx's Dialect.Schema): %w", err)
-	case origin != m.origin():
-		return batch.Fatalf(earlier+"that may hold other records: take out the records that it did, and run the rest under a new --key", m.work.Batch)
-	case size != m.work.Settings.SliceSize:
-		return batch.Fatalf(earlier+"of another size: to go on from those, run it with --slice-size %d and a new --state (--again would repeat them)",
-			m.work.Batch, size)
-	}
-	return nil
-}
-
-func (m *marker) origin() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(m.work.Origin))) }
 
 func (m *marker) digest() string {
 	sum := sha256.New()

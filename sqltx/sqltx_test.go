@@ -89,6 +89,13 @@ func TestMarkersOfOtherSlicesAreRefused(t *testing.T) {
 		// Slices 2 to 5 have no marker of their own, and some lanes start there.
 		r.wantFailure(r.run(batch.Settings{SliceSize: 1, Controls: batch.Controls{Lanes: 6}}), 4, "--slice-size 3")
 	})
+	t.Run("size, with the pin deleted", func(t *testing.T) {
+		r := newRig(t)
+		r.run(batch.Settings{})
+		r.loseState()
+		r.exec("DELETE FROM slicelane_markers WHERE slice < 0")
+		r.wantFailure(r.run(batch.Settings{SliceSize: 1}), 4, "--slice-size 3")
+	})
 	t.Run("input", func(t *testing.T) {
 		r := newRig(t)
 		r.run(batch.Settings{Key: "monday"})
@@ -199,16 +206,47 @@ func TestOverlappingAttemptsDoTheWorkOnce(t *testing.T) {
 	}
 }
 
+func TestRivalCutIsRefusedBeforeAnySliceHasCommitted(t *testing.T) {
+	for reason, change := range map[string]func(*batch.Work){
+		"--slice-size 1":         func(w *batch.Work) { w.Settings.SliceSize = 2 },
+		"may hold other records": func(w *batch.Work) { w.Origin = "another version" },
+	} {
+		t.Run(reason, func(t *testing.T) {
+			r := newRig(t)
+			r.db.SetMaxOpenConns(2)
+			rival := oneRecord()
+			rival.Slice = 1
+			change(rival)
+			var refusal error
+			r.after = func(context.Context, *sql.Tx) error {
+				r.after = nil
+				_, refusal = r.job.Run(t.Context(), rival)
+				return nil
+			}
+			_, err := r.job.Run(t.Context(), oneRecord())
+			r.must(err)
+			if !batch.Is[*batch.FatalError](refusal) || !strings.Contains(refusal.Error(), reason) || r.calls.Load() != 1 {
+				t.Errorf("%d calls and the error %v, want one call and a refusal that says %q", r.calls.Load(), refusal, reason)
+			}
+		})
+	}
+}
+
 // A marker must be readable by every later release.
 func TestStoredFormat(t *testing.T) {
 	r := newRig(t)
 	_, err := r.job.Run(t.Context(), oneRecord())
 	r.must(err)
 	var got string
-	r.must(r.db.QueryRow("SELECT result FROM slicelane_markers").Scan(&got))
+	r.must(r.db.QueryRow("SELECT result FROM slicelane_markers WHERE slice = 0").Scan(&got))
 	const want = `{"format":1,"records":"5fcd4318d3a328c7c42be51383b37942850431d6b4cc502ce5efac8a5a91b8cc",` +
 		`"handled":1,"output":"eyJuYW1lIjoiYSIsImNlbnRzIjo1fQo=","totals":{"posted":"0.05"}}`
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
+	}
+	var size int
+	r.must(r.db.QueryRow("SELECT slice_size FROM slicelane_markers WHERE slice = -1 AND result IS NULL").Scan(&size))
+	if size != 1 {
+		t.Errorf("the pin has slice size %d, want 1", size)
 	}
 }

@@ -142,7 +142,7 @@ func TestOldMarkersCanBeDeleted(t *testing.T) {
 	b.writePayments(1000, 1000)
 	b.run(postPayments)
 	_, err := b.db.Exec(`
-		UPDATE slicelane_markers SET created = created - interval '91 days' WHERE slice = 0;
+		UPDATE slicelane_markers SET created = created - interval '91 days' WHERE slice <= 0;
 		DELETE FROM slicelane_markers WHERE created < now() - interval '90 days';
 	`)
 	must(t, err)

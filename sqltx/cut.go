@@ -1,0 +1,54 @@
+package sqltx
+
+import (
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"errors"
+	"fmt"
+
+	"github.com/slicelane/slicelane/internal/batch"
+)
+
+// pinSlice numbers the row that fixes a batch's cut before any of its slices has committed.
+const pinSlice = -1
+
+// cut is what decides which records a slice number stands for.
+type cut struct {
+	size   int
+	origin string
+}
+
+// checkCut refuses to run beside or after a batch that has this ID and other
+// slices. The slice's own marker cannot tell: its records may be under another's.
+func (m *marker) checkCut(ctx context.Context) error {
+	stored, err := m.readCut(ctx)
+	if errors.Is(err, sql.ErrNoRows) {
+		// Outside the slice's transaction, so that a rival sees it at once and no lane waits for a handler.
+		_, insertErr := m.db.ExecContext(ctx, m.dialect.bind(insertRow), m.work.Batch, pinSlice, m.work.Settings.SliceSize, m.origin())
+		// The insert fails if another came first, so the table decides.
+		if stored, err = m.readCut(ctx); err != nil && insertErr != nil {
+			return fmt.Errorf("insert the batch's first row in slicelane_markers: %w", insertErr)
+		}
+	}
+	const other = "slicelane_markers shows that another batch %s, whose state is gone or elsewhere, has run slices "
+	switch {
+	case err != nil:
+		return fmt.Errorf("read slicelane_markers (if that table is missing, create it with sqltx's Dialect.Schema): %w", err)
+	case stored.origin != m.origin():
+		return batch.Fatalf(other+"that may hold other records: take out the records that it did, and run the rest under a new --key", m.work.Batch)
+	case stored.size != m.work.Settings.SliceSize:
+		return batch.Fatalf(other+"of another size: to go on from those, run it with --slice-size %d and a new --state (--again would repeat them)",
+			m.work.Batch, stored.size)
+	}
+	return nil
+}
+
+// readCut takes any row of the batch, since deletion by age removes the pin first.
+func (m *marker) readCut(ctx context.Context) (c cut, err error) {
+	err = m.db.QueryRowContext(ctx, m.dialect.bind("SELECT slice_size, origin FROM slicelane_markers WHERE batch = ? ORDER BY slice LIMIT 1"),
+		m.work.Batch).Scan(&c.size, &c.origin)
+	return c, err
+}
+
+func (m *marker) origin() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(m.work.Origin))) }
