@@ -8,7 +8,7 @@ import (
 // Dialect is a kind of database.
 type Dialect string
 
-// The dialects. They differ only in placeholders and column types.
+// The dialects. They differ in little but placeholders and column types.
 const (
 	PostgreSQL Dialect = "postgresql"
 	MySQL      Dialect = "mysql" // with InnoDB tables
@@ -41,4 +41,12 @@ func (d Dialect) bind(statement string) string {
 		statement = strings.Replace(statement, "?", fmt.Sprintf("$%d", n), 1)
 	}
 	return statement
+}
+
+// quietly ends an insert that may well meet its key, which PostgreSQL would log as an error.
+func (d Dialect) quietly() string {
+	if d == PostgreSQL {
+		return " ON CONFLICT DO NOTHING"
+	}
+	return ""
 }

@@ -4,6 +4,8 @@
 // state. The first also stores a marker, a row that holds the slice's output,
 // rejects and totals. An attempt that finds the marker takes the result from it
 // and does not call the handler, so a crash between the two repeats nothing.
+// Each batch also has a row with slice -1 and no result. It fixes the batch's
+// slice size and input, so that a run from another state cannot cut it otherwise.
 //
 // Create the markers' table, slicelane_markers, with [Dialect.Schema]. The job
 // needs SELECT, INSERT and UPDATE on it and never deletes from it. A batch's

@@ -105,6 +105,18 @@ func TestMarkersOfOtherSlicesAreRefused(t *testing.T) {
 	})
 }
 
+func TestPinOfABatchThatCommittedNothingCanBeDeleted(t *testing.T) {
+	r := newRig(t)
+	r.after = func(context.Context, *sql.Tx) error { return errors.New("no") }
+	r.wantFailure(r.run(batch.Settings{SliceSize: 6}), 0, "no")
+	r.after = nil
+	r.loseState()
+	refused := r.run(batch.Settings{})
+	r.wantFailure(refused, 0, "delete its row with slice -1 and retry")
+	r.exec("DELETE FROM slicelane_markers WHERE slice = -1")
+	r.want(r.retry(refused, false), clean, 3+2)
+}
+
 func TestUnusableMarkerIsRefused(t *testing.T) {
 	for result, reason := range map[string]string{
 		`NULL`:                         "has no result",
@@ -207,11 +219,12 @@ func TestOverlappingAttemptsDoTheWorkOnce(t *testing.T) {
 }
 
 func TestRivalCutIsRefusedBeforeAnySliceHasCommitted(t *testing.T) {
-	for reason, change := range map[string]func(*batch.Work){
-		"--slice-size 1":         func(w *batch.Work) { w.Settings.SliceSize = 2 },
-		"may hold other records": func(w *batch.Work) { w.Origin = "another version" },
+	const reason = "committed none yet"
+	for name, change := range map[string]func(*batch.Work){
+		"size":  func(w *batch.Work) { w.Settings.SliceSize = 2 },
+		"input": func(w *batch.Work) { w.Origin = "another version" },
 	} {
-		t.Run(reason, func(t *testing.T) {
+		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			r.db.SetMaxOpenConns(2)
 			rival := oneRecord()

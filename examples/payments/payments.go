@@ -78,12 +78,15 @@ func book(ctx context.Context, tx *sql.Tx, payments []payment) error {
 }
 
 // recordRun may be called twice for one round, so it writes under that key.
+// A run from another state may have failed under the same key, and gives way.
 func recordRun(ctx context.Context, s slicelane.Summary) error {
 	db, err := pool()
 	if err != nil {
 		return err
 	}
-	_, err = db.ExecContext(ctx, "INSERT INTO runs VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
+	_, err = db.ExecContext(ctx, `
+		INSERT INTO runs VALUES ($1, $2, $3, $4) ON CONFLICT (batch, round)
+		DO UPDATE SET state = excluded.state, posted = excluded.posted WHERE runs.state = 'failed'`,
 		s.Batch, s.Round, s.State, s.Totals["posted"])
 	return err
 }

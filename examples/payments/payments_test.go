@@ -123,8 +123,6 @@ func TestDeletedStatePostsNothingTwice(t *testing.T) {
 	if got := b.run(postPayments + " --slice-size 70"); got.Records.Done != 0 || !strings.Contains(got.Error, "--slice-size 500") {
 		t.Fatalf("got %+v, want a refusal that names the earlier size", got)
 	}
-	_, err := b.db.Exec("DELETE FROM runs")
-	must(t, err)
 	b.audit(b.run(postPayments+" --slice-size 500 --state other"), want)
 }
 
