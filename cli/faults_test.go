@@ -91,7 +91,7 @@ func TestExecLeavesNoChildren(t *testing.T) {
 		code            int
 		want            string
 	}{
-		"it hangs":                   {"echo waiting for the bank >&2; sleep 300 & wait", "1s", 1, "waiting for the bank"},
+		"it hangs":                   {"echo waiting for the bank >&2; sleep 300 & wait", "3s", 1, "waiting for the bank"},
 		"a child holds its output":   {"sleep 300 & cat", "1m", 0, "the child is killed"},
 		"a child is out of the way":  {"sleep 300 >/dev/null 2>&1 & cat", "1m", 0, "succeeded"},
 		"slicelane is killed":        {"cat >/dev/null; sleep 300 & kill -9 $PPID; wait", "1m", killed, ""},

@@ -66,7 +66,8 @@ func testStuckHandler(t *testing.T) {
 	t.Parallel()
 	d := deploy(t, options{testJobs: true})
 	csv, want := orders(1)
-	id := d.submit("stuck", batch.Settings{Input: d.put("in.csv", csv), Controls: batch.Controls{SliceTimeout: batch.Duration(5 * time.Second)}})
+	// The timeout also covers the claim and the read, which a busy emulator makes slow.
+	id := d.submit("stuck", batch.Settings{Input: d.put("in.csv", csv), Controls: batch.Controls{SliceTimeout: batch.Duration(15 * time.Second)}})
 	d.logged("ending the process", "ignored its cancelled context")
 	d.functions["Worker"].faults.await(t, "the worker's exit", func(string) bool { return true })
 	d.wantOutput(d.ended(id), want)
