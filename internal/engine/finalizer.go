@@ -66,7 +66,7 @@ func (e *Engine) watchAgain(ctx context.Context, b *batch.Batch) error {
 }
 
 func (e *Engine) reconcile(ctx context.Context, seen *batch.Batch, chained bool) error {
-	f, cutShort, err := e.survey(ctx, seen)
+	f, cutShort, err := e.survey(ctx, seen, e.nudgeDue(seen))
 	if errors.Is(err, batch.ErrNotFound) {
 		return e.abandon(ctx, seen, err)
 	} else if err != nil {
@@ -117,7 +117,7 @@ func (e *Engine) Recount(ctx context.Context, seen *batch.Batch) (*batch.Batch, 
 	if seen.Decided() {
 		return seen, nil
 	}
-	f, _, err := e.survey(ctx, seen)
+	f, _, err := e.survey(ctx, seen, true)
 	if err != nil {
 		return nil, err
 	}

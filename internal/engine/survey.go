@@ -52,9 +52,9 @@ type survey struct {
 }
 
 // survey returns the findings for the whole ledger, and whether it ran out of time.
-func (e *Engine) survey(ctx context.Context, b *batch.Batch) (f findings, cutShort bool, err error) {
+func (e *Engine) survey(ctx context.Context, b *batch.Batch, stalled bool) (f findings, cutShort bool, err error) {
 	s := &survey{Engine: e, batch: b, lookahead: lookahead, until: e.now().Add(min(surveyTime, timeLeft(ctx)/2))}
-	if b.Settings.Lanes == 0 && e.nudgeDue(b) {
+	if b.Settings.Lanes == 0 && stalled {
 		s.lookahead = stalledLookahead
 	}
 	open := openSpans(b)
