@@ -107,12 +107,7 @@ func TestADeployMayLeaveTheWorkersLessTime(t *testing.T) {
 		e := r.onLambda(time.Minute, 8)
 		ctx, cancel := context.WithTimeout(r.t.Context(), 3*time.Minute)
 		defer cancel()
-		r.check(e.Cut(ctx, batch.Message{Kind: batch.KindCut, Batch: b.ID}))
-		r.check(e.Work(ctx, batch.Message{Kind: batch.KindSlice, Batch: b.ID}))
-		b, err := e.Batch(ctx, b.ID)
-		r.check(err)
-		b, err = e.Recount(ctx, b)
-		if r.check(err); b.Ledger.Done() != 2 {
+		if b = r.runOnly(ctx, e, b.ID, 0); b.Ledger.Done() != 2 {
 			r.t.Errorf("the batch is %+v", b.Summary())
 		}
 	})

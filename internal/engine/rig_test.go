@@ -81,6 +81,20 @@ func (r *rig) run(b *batch.Batch) *batch.Batch {
 	return b
 }
 
+// runOnly cuts a batch, runs the given slices and no finalizer, and returns the batch recounted.
+func (r *rig) runOnly(ctx context.Context, e *engine.Engine, id string, slices ...int) *batch.Batch {
+	r.t.Helper()
+	r.check(e.Cut(ctx, batch.Message{Kind: batch.KindCut, Batch: id}))
+	for _, n := range slices {
+		r.check(e.Work(ctx, batch.Message{Kind: batch.KindSlice, Batch: id, N: n}))
+	}
+	b, err := e.Batch(ctx, id)
+	r.check(err)
+	b, err = e.Recount(ctx, b)
+	r.check(err)
+	return b
+}
+
 func (r *rig) output(b *batch.Batch) string {
 	r.t.Helper()
 	body, err := r.objects.Read(r.t.Context(), b.Ending.Output, 0, b.Ending.Output.Size)
