@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/slicelane/slicelane/bench/order"
@@ -34,13 +35,19 @@ func main() {
 	defer os.RemoveAll(dir)
 	check(os.Chdir(dir))
 	fmt.Printf("%d processors, %s/%s, %s; median of %d rounds\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version(), *rounds)
-	generate("orders.csv", ordersHeader, rows, orderRow)
 	for _, contest := range contests {
 		if flag.NArg() == 0 || slices.Contains(flag.Args(), contest.name) {
 			contest.run()
 		}
 	}
 }
+
+// orders names the input that several contests share, and writes it for the first of them.
+var orders = sync.OnceValue(func() string {
+	const name = "orders.csv"
+	generate(name, ordersHeader, rows, orderRow)
+	return name
+})
 
 // built is a contestant that make bench has put beside this program.
 func built(name string) string { return filepath.Join(filepath.Dir(must(os.Executable())), name) }
@@ -68,12 +75,12 @@ func compare(title string, records int, ours contestant, peers ...contestant) {
 
 func convert() {
 	compare("convert: 2 million rows, CSV to JSON Lines", rows,
-		slicelane("slicelane", "convert", "orders.csv"),
-		contestant{"Miller", []string{"mlr", "-S", "--icsv", "--ojsonl", "cat", "orders.csv"}, true})
+		slicelane("slicelane", "convert", orders()),
+		contestant{"Miller", []string{"mlr", "-S", "--icsv", "--ojsonl", "cat", orders()}, true})
 }
 
 func execCat() {
-	slicelane("slicelane", "convert", "orders.csv").run()
+	slicelane("slicelane", "convert", orders()).run()
 	check(os.Rename(out, "orders.jsonl"))
 	compare("exec: the same records as JSON Lines through cat, slices of 1,000, 2 lanes", rows,
 		slicelane("slicelane", "exec", "orders.jsonl", "--slice-size", "1000", "--lanes", "2", "--", "cat"),
@@ -111,8 +118,8 @@ func typed() {
 
 func boundaries() {
 	compare("boundaries: finding the records of 2 million rows with quotes", rows,
-		contestant{"slicelane", []string{built("boundaries"), "slicelane", "orders.csv"}, true},
-		contestant{"encoding/csv", []string{built("boundaries"), "standard", "orders.csv"}, true})
+		contestant{"slicelane", []string{built("boundaries"), "slicelane", orders()}, true},
+		contestant{"encoding/csv", []string{built("boundaries"), "standard", orders()}, true})
 }
 
 func growth() {
