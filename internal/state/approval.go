@@ -87,8 +87,8 @@ func (b *Batch) AwaitsApproval() bool { return b.Asks() && b.Throttle.Question.A
 func (b *Batch) ReadWhole() bool { return b.Slicer.Sealed || b.Review.Over != nil }
 
 // SaveReview stores how far the slicer's review has come.
-func SaveReview(b *Batch, claim Claim, r Review, now Now) error {
-	if b.Slicer.Claim != claim || !b.Active() {
+func SaveReview(b *Batch, r Review, now Now) error {
+	if !b.Active() {
 		return fault.ErrSuperseded
 	}
 	b.Review, b.Slicer.Tries, b.Looks.Progress = r, 0, now.Time
@@ -96,9 +96,9 @@ func SaveReview(b *Batch, claim Claim, r Review, now Now) error {
 }
 
 // AskForApproval pauses a batch whose review has found an excess.
-func AskForApproval(b *Batch, claim Claim, r Review, now Now) error {
+func AskForApproval(b *Batch, r Review, now Now) error {
 	r.Next = 0 // a retry looks again
-	if err := SaveReview(b, claim, r, now); err != nil {
+	if err := SaveReview(b, r, now); err != nil {
 		return err
 	}
 	b.State, b.Throttle.Drained = Paused, true

@@ -71,13 +71,13 @@ func TestSlicing(t *testing.T) {
 	mark := Mark{Slices: 1, Records: 5}
 	save := func(s Stretch) func(*item) error {
 		s.Written, s.Cursor = mark, []byte("1")
-		return func(b *item) error { return SaveSlicing(b, mine, 0, &s, now) }
+		return AsSlicer(mine, func(b *item) error { return SaveSlicing(b, 0, &s, now) })
 	}
 	saved := func(b *item) {
 		b.Slicer.Written, b.Slicer.Cursor, b.Slicer.Tries, b.Looks.Progress = mark, []byte("1"), 0, now.Time
 	}
 	end := func(failure error, interrupted bool) func(*item) error {
-		return func(b *item) error { return EndSlicing(b, mine, 0, failure, interrupted, now) }
+		return func(b *item) error { return EndSlicing(b, 0, failure, interrupted, now) }
 	}
 	free := func(b *item) { b.Slicer.Claim, b.Slicer.Called = Claim{}, now.Time }
 	checkRows(t, slicing, map[string]row[item]{
@@ -88,7 +88,7 @@ func TestSlicing(t *testing.T) {
 		"save within a lot":     {given: held(mine), rule: save(Stretch{}), want: saved},
 		"save a lot":            {given: held(mine), rule: save(Stretch{Lots: mark}), want: func(b *item) { saved(b); b.Slicer.Released = mark }},
 		"save without a claim":  {given: held(theirs), rule: save(Stretch{}), err: fault.ErrSuperseded},
-		"save without progress": {given: held(mine), rule: func(b *item) error { return SaveSlicing(b, mine, 0, nil, now) }, want: func(*item) {}},
+		"save without progress": {given: held(mine), rule: func(b *item) error { return SaveSlicing(b, 0, nil, now) }, want: func(*item) {}},
 		"seal": {given: held(mine), rule: save(Stretch{Sealed: true}), want: func(b *item) {
 			saved(b)
 			b.State, b.Slicer.Released, b.Slicer.Sealed, b.Slicer.Cursor = Running, mark, true, nil

@@ -219,8 +219,8 @@ func NoteRepeat(b *Batch, r Repeat) error {
 func (b *Batch) IsSampled() bool { return b.KeepsParts || b.Step.Scouts != "" }
 
 // AskAboutRepeat pauses a batch whose slicer has found that its next lot would repeat another's work.
-func AskAboutRepeat(b *Batch, claim Claim, r Repeat) error {
-	if b.Slicer.Claim != claim || !b.Active() {
+func AskAboutRepeat(b *Batch, r Repeat) error {
+	if !b.Active() {
 		return fault.ErrSuperseded
 	}
 	reason := r.describe()

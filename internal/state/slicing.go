@@ -29,6 +29,17 @@ func BeginSlicing(b *Batch, claim Claim, now Now) error {
 	return nil
 }
 
+// AsSlicer applies a rule only while the claim is the batch's. Every write of a slicer goes through it, as
+// one that has lost its claim would otherwise read back its successor's epoch, and write over that one's objects.
+func AsSlicer(claim Claim, rule func(*Batch) error) func(*Batch) error {
+	return func(b *Batch) error {
+		if b.Slicer.Claim != claim {
+			return fault.ErrSuperseded
+		}
+		return rule(b)
+	}
+}
+
 // Overwrite decides what a slicer does about a slice that is stored where it meant to write
 // its own. One from an earlier slicer was never released, and must be replaced. One from
 // a later slicer may already have run, and shows that this slicer is stale.
@@ -67,12 +78,13 @@ type Stretch struct {
 // SaveSlicing stores how far the slicer has come: the slices whose messages it has sent and, if
 // stretch is not nil, those that it has written. One write releases a whole lot. Only a
 // position that has moved is progress, so a source that never delivers fails in the end.
-func SaveSlicing(b *Batch, claim Claim, sent int, stretch *Stretch, now Now) error {
-	if b.Slicer.Claim != claim || !b.Active() {
+func SaveSlicing(b *Batch, sent int, stretch *Stretch, now Now) error {
+	if !b.Active() {
 		return fault.ErrSuperseded
 	}
 	before := b.Slicer
-	if b.Slicer.Sent = max(b.Slicer.Sent, sent); stretch != nil {
+	b.Slicer.Sent = max(b.Slicer.Sent, sent)
+	if stretch != nil {
 		addStretch(b, stretch, now)
 	}
 	if stretch != nil && stretch.Starved != nil || b.Slicer.Sent != before.Sent || b.Slicer.Sealed != before.Sealed || !bytes.Equal(b.Slicer.Cursor, before.Cursor) {
@@ -100,10 +112,7 @@ func addStretch(b *Batch, s *Stretch, now Now) {
 
 // EndSlicing gives up the slicer's claim. failure is the error that ended its run, if any.
 // A run that was interrupted, by a pause or a signal, gets its try back.
-func EndSlicing(b *Batch, claim Claim, sent int, failure error, interrupted bool, now Now) error {
-	if b.Slicer.Claim != claim {
-		return fault.ErrSuperseded
-	}
+func EndSlicing(b *Batch, sent int, failure error, interrupted bool, now Now) error {
 	b.Slicer.Claim, b.Slicer.Called, b.Slicer.Sent = Claim{}, now.Time, max(b.Slicer.Sent, sent)
 	switch {
 	case interrupted:

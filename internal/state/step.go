@@ -175,10 +175,7 @@ func (b *Batch) mayBeAddedLater(name string) bool {
 
 // Recut gives a later step that has released nothing its job's present groups and IDs, which no request can name.
 // Otherwise a mistake in those could not be mended without running the earlier steps again.
-func Recut(b *Batch, claim Claim, job *Settings) error {
-	if b.Slicer.Claim != claim {
-		return fault.ErrSuperseded
-	}
+func Recut(b *Batch, job *Settings) error {
 	s := &b.Settings
 	same := s.GroupBy == job.GroupBy && s.Regroup == job.Regroup && slices.Equal(s.ID, job.ID)
 	if same || b.Step.Before == "" || b.Slicer.Released.Slices > 0 || job.Regroup && job.GroupBy == "" || s.Once && len(job.ID) == 0 {

@@ -56,6 +56,5 @@ func (r *run) recut(ctx context.Context) error {
 	if err != nil || r.batch.Round == 1 {
 		return err
 	}
-	r.batch, err = r.Store.UpdateBatch(ctx, r.batch, func(b *state.Batch) error { return state.Recut(b, r.claim, &job.Defaults) })
-	return err
+	return r.update(ctx, func(b *state.Batch) error { return state.Recut(b, &job.Defaults) })
 }

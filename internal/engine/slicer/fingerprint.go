@@ -25,6 +25,5 @@ func (r *run) fingerprint(ctx context.Context) error {
 	} else if sum == "" {
 		return err
 	}
-	r.batch, err = r.Store.UpdateBatch(ctx, b, func(b *state.Batch) error { return state.NoteSHA256(b, sum) })
-	return err
+	return r.update(ctx, func(b *state.Batch) error { return state.NoteSHA256(b, sum) })
 }

@@ -99,9 +99,8 @@ type reviewer struct {
 	job *handler.Job
 }
 
-func (v *reviewer) store(ctx context.Context, rule func(*state.Batch, state.Claim, state.Review, state.Now) error) (err error) {
-	v.batch, err = v.Store.UpdateBatch(ctx, v.batch, func(b *state.Batch) error { return rule(b, v.claim, v.Review, v.Host.Now()) })
-	return err
+func (v *reviewer) store(ctx context.Context, rule func(*state.Batch, state.Review, state.Now) error) error {
+	return v.update(ctx, func(b *state.Batch) error { return rule(b, v.Review, v.Host.Now()) })
 }
 
 func (v *reviewer) readSlices(ctx context.Context) error {

@@ -97,10 +97,13 @@ func (r *run) offer(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) save(ctx context.Context, stretch *state.Stretch) (err error) {
-	r.batch, err = r.Store.UpdateBatch(ctx, r.batch, func(b *state.Batch) error {
-		return state.SaveSlicing(b, r.claim, r.sent, stretch, r.Host.Now())
-	})
+func (r *run) save(ctx context.Context, stretch *state.Stretch) error {
+	return r.update(ctx, func(b *state.Batch) error { return state.SaveSlicing(b, r.sent, stretch, r.Host.Now()) })
+}
+
+// update changes the batch, unless the run has lost its claim.
+func (r *run) update(ctx context.Context, rule func(*state.Batch) error) (err error) {
+	r.batch, err = r.Store.UpdateBatch(ctx, r.batch, state.AsSlicer(r.claim, rule))
 	return err
 }
 
@@ -109,9 +112,8 @@ func (r *run) end(ctx context.Context, cause error) error {
 	signalled := errors.Is(ctx.Err(), context.Canceled)
 	interrupted := cause != nil && (signalled || errors.Is(cause, fault.ErrSuperseded))
 	ctx = context.WithoutCancel(ctx)
-	b, err := r.Store.UpdateBatch(ctx, r.batch, func(b *state.Batch) error {
-		return state.EndSlicing(b, r.claim, r.sent, cause, interrupted, r.Host.Now())
-	})
+	err := r.update(ctx, func(b *state.Batch) error { return state.EndSlicing(b, r.sent, cause, interrupted, r.Host.Now()) })
+	b := r.batch
 	switch {
 	case err != nil:
 		return err

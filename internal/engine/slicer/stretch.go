@@ -66,10 +66,9 @@ func (r *run) checkRepeats(ctx context.Context, slices []*state.Slice, s *state.
 		return err
 	}
 	if b.Step.Scouts != "" {
-		r.batch, err = r.Store.UpdateBatch(ctx, r.batch, func(b *state.Batch) error { return state.NoteRepeat(b, *found) })
-		return err
+		return r.update(ctx, func(b *state.Batch) error { return state.NoteRepeat(b, *found) })
 	}
-	r.batch, err = r.Store.UpdateBatch(ctx, r.batch, func(b *state.Batch) error { return state.AskAboutRepeat(b, r.claim, *found) })
+	err = r.update(ctx, func(b *state.Batch) error { return state.AskAboutRepeat(b, *found) })
 	if r.batch.Asks() {
 		r.Host.Wake(ctx, r.batch, backend.KindReconcile)
 	}
@@ -80,7 +79,10 @@ func (r *run) open(ctx context.Context) error {
 	if r.cutter != nil {
 		return nil
 	}
-	if err := cmp.Or(r.recut(ctx), r.fingerprint(ctx)); err != nil {
+	if err := r.recut(ctx); err != nil {
+		return err
+	}
+	if err := r.fingerprint(ctx); err != nil {
 		return err
 	}
 	config, err := r.configOf(r.batch)

@@ -35,6 +35,10 @@ var mutants = []mutant{
 		rule: "if stored.Epoch > mine.Epoch {\n\t\treturn false, fault.ErrSuperseded", broken: "if stored.Epoch > mine.Epoch {\n\t\tmine.Version = stored.Version\n\t\treturn true, nil",
 	},
 	{
+		name: "a slicer without its claim", file: "state/slicing.go", report: "promise 2", test: "TestASlicerThatWakesUpLate",
+		rule: "if b.Slicer.Claim != claim {", broken: "if false {",
+	},
+	{
 		name: "completion before the totals are sealed", file: "state/verdict.go", report: "promise [13]",
 		rule: "settled && sliced.Sealed", broken: "settled",
 	},
