@@ -26,7 +26,9 @@ var rejecting = []string{"in.jsonl", "--out", "out.jsonl", "--rejects", "bad.jso
 func TestARecordThatFailsIsTheOnlyReject(t *testing.T) {
 	d := newDesk(t)
 	input := d.numbered(1000)
-	d.contains(d.spawn(append([]string{"env", "FAIL_AT=137", "slicelane", "run", "priced"}, rejecting...)...).wait(3), `error="line 137: no"`)
+	said := d.spawn(append([]string{"env", "FAIL_AT=137", "slicelane", "run", "priced"}, rejecting...)...).wait(3)
+	d.contains(said, "line 137: no")
+	d.contains(said, "Errors   3, listed by `slicelane errors priced-")
 	d.onlyReject(input, 137)
 }
 

@@ -110,6 +110,12 @@ func (p *progress) describe(b *state.Batch, now time.Time) (share float64, text 
 			parts = append(parts, "held below the rate by --lanes and --concurrency")
 		}
 	}
+	if wait := b.Throttle.BusyUntil.UTC().Sub(now); wait > 0 && b.Active() {
+		parts = append(parts, "asked by the downstream to wait another "+brief(wait))
+	}
+	if failures := b.Ledger.Failures(); failures > 0 {
+		parts = append(parts, count(failures, "error"))
+	}
 	if records.Waiting > 0 {
 		parts = append(parts, comma(records.Waiting)+" waiting for an answer")
 	}

@@ -125,6 +125,9 @@ func (a *app) printDiagnosis(d control.Diagnosis) {
 		row("In doubt", describeDoubt(d.Summary))
 		row("Slices", sliceCounts(d.Summary))
 	}
+	if d.Failures > 0 {
+		row("Errors", comma(d.Failures)+", listed by `"+a.command("errors", d.Batch)+"`")
+	}
 	for _, sum := range d.Sums {
 		row("Sum", describeSum(sum))
 	}

@@ -47,7 +47,10 @@ func (f *Fold) Apply(e *Entry) {
 	case Crashed:
 		f.CutOff = e.Attempt
 		f.addTrouble(e)
-	case Failed, Waiting, GivenUp, Doubted:
+	case Failed:
+		f.Counts.Failures++
+		f.addTrouble(e)
+	case Waiting, GivenUp, Doubted:
 		f.addTrouble(e)
 	case Handed:
 		f.hand(e)
@@ -142,7 +145,9 @@ func (f *Fold) void(e *Entry) {
 	for i, r := range f.records {
 		f.records[i] = record{acted: r.acted, inDoubt: r.inDoubt}
 	}
-	f.Counts, f.troubles = state.Counts{InDoubt: f.Counts.InDoubt, Wasted: f.Counts.Wasted.Plus(f.Counts.Totals)}, nil
+	was := f.Counts
+	f.Counts = state.Counts{InDoubt: was.InDoubt, Failures: was.Failures, Wasted: was.Wasted.Plus(was.Totals)}
+	f.troubles = nil
 	if e.Text != "" {
 		f.addTrouble(e)
 	}

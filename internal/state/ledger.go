@@ -72,6 +72,7 @@ type Tally struct {
 	OutputBytes    int64         `json:"output_bytes,omitempty"`
 	RejectBytes    int64         `json:"reject_bytes,omitempty"`
 	InDoubt        int64         `json:"in_doubt,omitempty"`
+	Failures       int64         `json:"failures,omitempty"`
 	Totals         Totals        `json:"totals,omitempty"`
 	Wasted         Totals        `json:"wasted,omitempty"`
 	Sums           Sums          `json:"sums,omitempty"`
@@ -109,6 +110,7 @@ func (t *Tally) Add(s *Slice) {
 	t.Rejected += int64(s.Counts.Rejected)
 	t.Skipped += int64(s.Counts.Skipped)
 	t.InDoubt += int64(s.Counts.InDoubt)
+	t.Failures += int64(s.Counts.Failures)
 	t.RejectBytes += s.Counts.RejectBytes
 	t.Reused += int64(s.Counts.Reused)
 	t.Totals = t.Totals.Plus(s.Counts.Totals)
@@ -135,6 +137,7 @@ func (t *Tally) Merge(more *Tally) {
 	t.Unprocessed += more.Unprocessed
 	t.Skipped += more.Skipped
 	t.InDoubt += more.InDoubt
+	t.Failures += more.Failures
 	t.OutputBytes += more.OutputBytes
 	t.RejectBytes += more.RejectBytes
 	t.Reused += more.Reused
@@ -155,6 +158,9 @@ func (l *Ledger) Skipped() int64 { return l.Settled.Skipped + l.Unsettled.Skippe
 
 // InDoubt is the number of records for which a call may have been made that left no trace.
 func (l *Ledger) InDoubt() int64 { return l.Settled.InDoubt + l.Unsettled.InDoubt }
+
+// Failures is the number of errors that calls have ended in.
+func (l *Ledger) Failures() int64 { return l.Settled.Failures + l.Unsettled.Failures }
 
 // Waiting is the number of records whose answer is still out.
 func (l *Ledger) Waiting() int64 { return l.Settled.Waiting + l.Unsettled.Waiting }

@@ -97,6 +97,8 @@ type Counts struct {
 	Unsought int `json:"unsought,omitempty"`
 	// Outputs counts, in a flow, those that the records have given.
 	Outputs int `json:"outputs,omitempty"`
+	// Failures counts the errors in the log, whatever came of the next call.
+	Failures int `json:"failures,omitempty"`
 	// InDoubt counts those, of any outcome, for which a call may have been made that left no trace.
 	InDoubt     int    `json:"in_doubt,omitempty"`
 	RejectBytes int64  `json:"reject_bytes,omitempty"`

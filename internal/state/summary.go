@@ -53,6 +53,8 @@ type Status struct {
 	Controls Controls      `json:"controls"`
 	Layout   *codec.Layout `json:"layout,omitempty"`
 	Outage   *OutageStatus `json:"outage,omitempty"`
+	// Failures counts the errors that calls have ended in, including those of records that were done in the end.
+	Failures int64 `json:"errors,omitempty"`
 	// OverBudget names the total whose budget has paused the batch.
 	OverBudget string `json:"over_budget,omitempty"`
 	// AutoPace says that the batch finds its own concurrency, and RateHeld that --lanes and --concurrency keep it below its rate.
@@ -144,7 +146,7 @@ func (b *Batch) Status() Status {
 	if b.State == Paused {
 		s.OverBudget, s.PausedAfter = b.Throttle.Budget, b.Throttle.After
 	}
-	s.WaitsFor = b.WaitsFor()
+	s.WaitsFor, s.Failures = b.WaitsFor(), b.Ledger.Failures()
 	if o := b.Throttle.Outage; b.Active() && o.Lasts() {
 		s.Outage = &OutageStatus{Since: o.Since.UTC(), Probes: o.Probes, NextProbe: o.NextProbe.UTC(), Error: o.Error}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/slicelane/slicelane/internal/backend"
@@ -43,7 +44,7 @@ func (f *failures) beginOutage(ctx context.Context, s *streak, cause string) {
 	s.end()
 	f.gate.latest = b
 	if began {
-		f.logger().WarnContext(ctx, "every call fails, so the batch waits and probes")
+		f.logOnStack(ctx, slog.LevelWarn, "every call fails, so the batch waits and probes")
 		f.host.Count(b, host.Outages, 1)
 		f.host.Wake(ctx, b, backend.KindReconcile)
 	}
@@ -141,7 +142,7 @@ func (a *attempt) runAsProbe(ctx context.Context, seen *state.Slice) (s *state.S
 		return s, ran, err // the probe's lease will expire
 	}
 	if a.probe.Succeeded {
-		a.logger().InfoContext(ctx, "a probe has succeeded, so the batch goes on")
+		a.logOnStack(ctx, slog.LevelInfo, "a probe has succeeded, so the batch goes on")
 	} else if a.probe.Error != "" {
 		a.host.Count(ended, host.Outages, 1)
 	}

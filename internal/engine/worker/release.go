@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/slicelane/slicelane/internal/backend"
@@ -142,14 +143,20 @@ func (a *attempt) release(ctx context.Context, r state.Report, cause error) erro
 		a.host.Count(a.batch, host.SlicesDone, 1)
 	case state.Continued, state.Awaiting, state.Interrupted:
 	default:
-		said := []any{"outcome", r.Result}
-		if a.host.Local { // an error may quote a record, which a stack's log must not
-			said = append(said, "error", fault.Headline(fault.Clip(r.Error)))
+		a.logOnStack(ctx, slog.LevelWarn, "attempt failed", "outcome", r.Result) // its error may quote a record, which a stack's log must not
+		if a.host.Local && !r.Logged {
+			a.logger().WarnContext(ctx, "attempt failed", "error", fault.Headline(fault.Clip(r.Error)))
 		}
-		a.logger().WarnContext(ctx, "attempt failed", said...)
 		a.host.Count(a.batch, host.AttemptsFailed, 1)
 	}
 	return cause
+}
+
+// logOnStack logs what a terminal's progress line says better.
+func (a *attempt) logOnStack(ctx context.Context, level slog.Level, message string, args ...any) {
+	if !a.host.Local {
+		a.logger().Log(ctx, level, message, args...)
+	}
 }
 
 // stopBatch fails the batch. If that cannot be written, the slice's next attempt meets the error again.

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"log/slog"
 	"time"
 
 	"github.com/slicelane/slicelane/internal/outcome"
@@ -34,7 +35,7 @@ func (f *failures) waitAsAsked(ctx context.Context, t *task, wait time.Duration)
 		f.announcer.set(call, 0)
 	}
 	if inLane && wait >= longWait {
-		f.logger().WarnContext(ctx, "the downstream is busy, so the lane waits", "wait", wait)
+		f.logOnStack(ctx, slog.LevelWarn, "the downstream is busy, so the lane waits", "wait", wait)
 		until := f.host.Clock().Add(wait)
 		// If this fails, only this slice keeps the wait over a restart.
 		_, _ = f.store.UpdateBatch(context.WithoutCancel(ctx), f.gate.latest, func(b *state.Batch) error { return state.NoteBusy(b, until) })
