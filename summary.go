@@ -19,7 +19,7 @@ type Summary struct {
 	Error string `json:"error,omitempty"`
 	// Records always adds up: Read = Done + Rejected + Unprocessed. Skipped counts those of Done that needed no work,
 	// and Reused those that have the result of an earlier call: see [Options.Reuse].
-	// InDoubt counts those, of any outcome, whose call a crash may have cut off. The job may have acted on them once more than it shows.
+	// InDoubt counts those, of any outcome, with a call that never reported back, as after a crash. The job may have acted on them once more than it shows.
 	// Waiting counts those of Unprocessed that have been handed over with [Later], and whose answer is still out.
 	Records struct {
 		Read        int64 `json:"read"`

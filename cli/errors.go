@@ -115,7 +115,7 @@ func (a *app) printDoubts(doubts []control.Doubt, all bool) {
 		}
 		rows = append(rows, []string{inStep(d.Step, place), d.ID, "now " + d.Outcome})
 	}
-	a.printf("\nIn doubt, as a crash may have cut their calls off:")
+	a.printf("\nIn doubt, as a call for each may have acted without reporting back:")
 	a.printTable("  ", rows)
 }
 

@@ -226,7 +226,7 @@ func describeDoubt(s state.Summary) string {
 	if s.Records.InDoubt == 0 {
 		return ""
 	}
-	return count(s.Records.InDoubt, "record") + ", for which a crash may have cut a call off. To list them: slicelane errors " + s.Batch
+	return count(s.Records.InDoubt, "record") + ", for which a call may have acted without reporting back. To list them: slicelane errors " + s.Batch
 }
 
 func sliceCounts(s state.Summary) string {

@@ -65,15 +65,23 @@ func (m *recaller) recall(ctx context.Context, portion []outcome.Range) (due []o
 }
 
 func (m *recaller) reserveIDs(wanted []*state.Reservation) ([]state.Recalled, error) {
-	all, err := m.reserve(m.calls, wanted, m.work.Attempt == 1, func(_, stored *state.Reservation, in *owner) state.Remembered {
+	all, err := m.reserve(m.calls, wanted, m.work.Attempt == 1, func(mine, stored *state.Reservation, in *owner) state.Remembered {
 		held, unanswered := m.heldIn(in, stored.Index)
-		return state.Remembered{Acted: in.Log.Acted(stored.Index), InDoubt: in.Log.InDoubt(stored.Index) || unanswered, Held: held}
+		inDoubt := in.Log.InDoubt(stored.Index) || unanswered || m.changedSinceError(mine, stored, in)
+		return state.Remembered{Acted: in.Log.Acted(stored.Index), InDoubt: inDoubt, Held: held}
 	})
 	found := make([]state.Recalled, len(all))
 	for i := range all {
 		found[i] = all[i].Recalled
 	}
 	return found, err
+}
+
+// changedSinceError reports whether a record comes again with other contents, after a call that failed and so may have acted.
+// A downstream that knows the ID then answers for the old contents. With a single attempt, a doubt would bar the record for good.
+func (m *recaller) changedSinceError(mine, stored *state.Reservation, in *owner) bool {
+	t := in.Log.Trouble(stored.Index)
+	return t != nil && t.LastError() != 0 && state.Retryable(m.batch) && !m.ids[mine.Index].Repeats(stored.Contents)
 }
 
 // inheritDoubt names a record as in doubt in the batch that is about to call it again. With a single attempt, it has had that.
