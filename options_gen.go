@@ -19,7 +19,7 @@ type Options struct {
 	RawCells bool
 
 	// SliceSize is the most records in a slice, unless one group has more.
-	// Zero means 1,000, or fewer to suit Rate.
+	// Zero means 1,000, or fewer to suit Rate. A local convert of 16 MB or more takes 10,000, or 45,000 to Parquet.
 	SliceSize int
 	// Lot is the number of slices released together. Zero means all: no worker
 	// starts until the whole input has been read.
@@ -47,8 +47,11 @@ type Options struct {
 	// Depends names files, such as a prompt, whose contents are part of the version.
 	Depends []string
 	// Serial is "batches" to run one of the job's batches at a time, oldest first. One that fails holds up the
-	// rest until it is retried or cancelled. With "records", each record also waits for all those before it.
+	// rest until it is retried or cancelled. With "records", each record also waits for all those before it,
+	// so an outage looks like one bad record, except with sqltx: give such a job enough Attempts to outlast one.
+	// At most 2,000 batches can wait, and the wait counts towards a Deadline.
 	Serial string
+
 	// ExpectCount fails a batch before any record is released, unless its input has that many records.
 	ExpectCount *int
 	// ExpectSum fails a batch before any record is released, unless each named column adds up to its amount.
@@ -61,18 +64,22 @@ type Options struct {
 	ApproveOver map[string]string
 
 	// Lanes is the most slices that run at once, over all the job's batches.
-	// Zero shares the pool of workers with other jobs.
+	// Zero shares the workers with other jobs: locally one lane a core, and at least 2.
 	Lanes int
 	// Rate is the most records started a second over all lanes and batches, retries included. Zero is no limit.
-	// Without Lanes and Concurrency, as many calls run at once as it takes to reach it.
+	// Without Lanes and Concurrency, as many calls run at once as it takes to reach it, up to 30 seconds' worth.
+	// After a RetryAfter of 300 ms or more, a lane slows to just under what was accepted, and tries for more half a minute later.
 	Rate float64
 	// Concurrency is the number of records, or groups, that a PerRecord job handles at once in each lane. Zero means 1.
 	Concurrency int
 	// Quota is the most by which each named total may grow in a second, over all lanes: see [AddTotal].
 	// A name such as "tokens/m" or "tokens/h" gives the amount for a minute or an hour, which is spread evenly over that time.
+	// A call's amount is known only afterwards, so the engine assumes the average and then corrects it.
+	// Without Lanes and Concurrency, up to 64 calls run at once in each lane.
 	Quota map[string]float64
 
 	// Budget pauses a batch when a named total reaches its amount. It may overshoot by three seconds' work.
+	// After 20 calls that add nothing to the total of a budget or a quota, not even 0, the batch pauses, as the name may be mistyped.
 	Budget map[string]float64
 
 	// Attempts is how often a record, or the slice of a PerSlice job, may fail before it is given up. Zero means 3.
@@ -87,6 +94,7 @@ type Options struct {
 	// Backoff is the wait before the second attempt, and doubles after that. Zero means 2 seconds.
 	Backoff time.Duration
 	// SliceTimeout bounds one attempt. Zero means 5 minutes, or the most that a stack allows if that is less.
+	// A PerRecord slice that nears it goes on with a new timeout and uses no attempt, so only one call has to fit.
 	SliceTimeout time.Duration
 
 	// MaxRejects fails a batch with more rejects: a count ("0", "50") or a share ("2.5%"). Empty is no limit.

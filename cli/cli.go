@@ -1,6 +1,3 @@
-// Package cli is the slicelane command. A program that carries its own jobs is one line:
-//
-//	func main() { cli.Main(jobs.Invoices, jobs.Payments) }
 package cli
 
 import (
@@ -123,10 +120,10 @@ ends up done or rejected. Batches run here, or on AWS with --stack.`,
 		&cobra.Group{ID: groupLook, Title: "Look:"},
 		&cobra.Group{ID: groupSteer, Title: "Steer a batch:"},
 	)
-	listFlagsBySection(root)
 	for _, build := range subcommands {
 		root.AddCommand(build(a))
 	}
+	addHelp(root)
 	rename(root, strings.TrimSuffix(filepath.Base(program()), ".exe"))
 	return root
 }

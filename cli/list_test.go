@@ -122,16 +122,6 @@ func TestPruneLeavesWhatIsStillNeeded(t *testing.T) {
 	}
 }
 
-func TestRunHelpOpensWithSixFlags(t *testing.T) {
-	d := newDesk(t)
-	_, first, _ := strings.Cut(d.run(0, "run", "--help"), "Flags that most people need:\n")
-	first, rest, _ := strings.Cut(first, "\n\n")
-	if flags := strings.Count(first, "      --"); flags != 6 {
-		t.Errorf("%d flags come first:\n%s", flags, first)
-	}
-	d.contains(rest, "Pace:\n", "Never twice:\n", "Reading the input:\n")
-}
-
 func TestRetryWarnsOfAnotherEnvironment(t *testing.T) {
 	d := newDesk(t)
 	d.numbered(3)

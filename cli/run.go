@@ -33,8 +33,7 @@ rejects, 4 paused at a limit or for approval, 130 interrupted.`,
 		Example: `  slicelane run convert orders.csv --out orders.jsonl --rejects bad.csv
   slicelane run invoices 'orders/*.csv' --lanes 4 --param tax=7.5
   slicelane run enrich.py people.csv --rate 50 --out scored.csv
-  slicelane run exec orders.csv -- jq -c .total
-  gunzip -c orders.csv.gz | slicelane run convert --format csv --limit 100`,
+  slicelane run exec orders.csv -- jq -c .total`,
 	}, a.run)
 })
 

@@ -39,7 +39,7 @@ export interface Options {
 
   /** --slice-size N: put at most N records in a slice */
   sliceSize?: number;
-  /** --lot N: release slices N at a time, or all together */
+  /** --lot N: start work each time N slices have been read; with all, only once the whole input has */
   lot?: number | "all";
   /** --group-by COLUMN: keep records with the same value of this COLUMN in one slice */
   groupBy?: string;
@@ -54,7 +54,7 @@ export interface Options {
   reuse?: boolean;
   /** --recurring: do records again in each new batch, on purpose */
   recurring?: boolean;
-  /** --repeatable: the same, and the calls are free and harmless */
+  /** --repeatable: do records again in each new batch, as the calls are free and harmless */
   repeatable?: boolean;
   /** --version NAME: NAME the version of the job, in place of a digest of its code */
   version?: string;
@@ -62,6 +62,7 @@ export interface Options {
   depends?: string | string[];
   /** --serial WHAT: run WHAT one at a time and in order: the batches of the job, or also their records */
   serial?: "batches" | "records";
+
   /** --expect-count N: start nothing unless the input has exactly N records */
   expectCount?: number;
   /** --expect-sum COLUMN=AMOUNT: start nothing unless a column adds up, as COLUMN=AMOUNT; repeatable */
@@ -86,13 +87,13 @@ export interface Options {
 
   /** --attempts N: try a record, or the slice of a per-slice job, N times; 1 never starts one twice */
   attempts?: number;
-  /** --on-failure WHAT: WHAT a record that is out of attempts leads to: fail or reject */
+  /** --on-failure WHAT: do WHAT when a record is out of attempts: fail the batch, or reject the record */
   onFailure?: "fail" | "reject";
-  /** --outage TIME: when every call fails, wait this TIME before the batch does */
+  /** --outage TIME: while every call fails, keep trying for this TIME before the batch fails */
   outage?: Time;
   /** --backoff TIME: wait this TIME before the second attempt */
   backoff?: Time;
-  /** --slice-timeout TIME: end an attempt after this TIME */
+  /** --slice-timeout TIME: cut off a call, or the slice of a per-slice job, after this TIME */
   sliceTimeout?: Time;
 
   /** --max-rejects LIMIT: fail past this LIMIT: a count, or a share such as 2% */
@@ -199,11 +200,11 @@ export interface RunOptions extends Controls, Defaults {
   out?: string;
   /** --rejects FILE: write the rejects to this FILE (.jsonl, .csv or .tsv) */
   rejects?: string;
-  /** --limit N: take only the first N records; a trial that the real run goes on from is --pause-after */
+  /** --limit N: take only the first N records, as a batch of their own; for a trial, prefer --pause-after */
   limit?: number;
   /** --param NAME=VALUE: give the job a parameter, as NAME=VALUE; repeatable */
   params?: { [name: string]: string };
-  /** --key NAME: NAME this trigger, so that another key is another batch */
+  /** --key NAME: give the batch this NAME, such as its month, so that another key is another batch */
   key?: string;
   /** --why REASON: keep this REASON in the history of the batch */
   why?: string;

@@ -39,13 +39,13 @@ class Controls(TypedDict, total=False):
     attempts: int
     """--attempts N: try a record, or the slice of a per-slice job, N times; 1 never starts one twice"""
     on_failure: Literal["fail", "reject"]
-    """--on-failure WHAT: WHAT a record that is out of attempts leads to: fail or reject"""
+    """--on-failure WHAT: do WHAT when a record is out of attempts: fail the batch, or reject the record"""
     outage: Time
-    """--outage TIME: when every call fails, wait this TIME before the batch does"""
+    """--outage TIME: while every call fails, keep trying for this TIME before the batch fails"""
     backoff: Time
     """--backoff TIME: wait this TIME before the second attempt"""
     slice_timeout: Time
-    """--slice-timeout TIME: end an attempt after this TIME"""
+    """--slice-timeout TIME: cut off a call, or the slice of a per-slice job, after this TIME"""
     max_rejects: int | str
     """--max-rejects LIMIT: fail past this LIMIT: a count, or a share such as 2%"""
     deadline: Time
@@ -64,7 +64,7 @@ class Defaults(Controls, total=False):
     slice_size: int
     """--slice-size N: put at most N records in a slice"""
     lot: int | Literal["all"]
-    """--lot N: release slices N at a time, or all together"""
+    """--lot N: start work each time N slices have been read; with all, only once the whole input has"""
     group_by: str
     """--group-by COLUMN: keep records with the same value of this COLUMN in one slice"""
     regroup: bool
@@ -78,7 +78,7 @@ class Defaults(Controls, total=False):
     recurring: bool
     """--recurring: do records again in each new batch, on purpose"""
     repeatable: bool
-    """--repeatable: the same, and the calls are free and harmless"""
+    """--repeatable: do records again in each new batch, as the calls are free and harmless"""
     version: str
     """--version NAME: NAME the version of the job, in place of a digest of its code"""
     depends: str | Sequence[str]
@@ -147,11 +147,11 @@ class RunOptions(Defaults, total=False):
     rejects: str | PathLike[str]
     """--rejects FILE: write the rejects to this FILE (.jsonl, .csv or .tsv)"""
     limit: int
-    """--limit N: take only the first N records; a trial that the real run goes on from is --pause-after"""
+    """--limit N: take only the first N records, as a batch of their own; for a trial, prefer --pause-after"""
     params: Mapping[str, str]
     """--param NAME=VALUE: give the job a parameter, as NAME=VALUE; repeatable"""
     key: str
-    """--key NAME: NAME this trigger, so that another key is another batch"""
+    """--key NAME: give the batch this NAME, such as its month, so that another key is another batch"""
     why: str
     """--why REASON: keep this REASON in the history of the batch"""
 
