@@ -26,8 +26,9 @@ demo: build ## Run the example job on its sample, and show the result
 build: ## Build the command as bin/slicelane
 	go build -o bin/ ./cmd/slicelane
 
-generate: ## Write the lists of options from the table of settings
+generate: ## Write the lists of options from the table of settings, and the reference pages
 	go generate ./internal/state/settings
+	go test -count=1 ./internal/testing/manual -run Reference -update
 
 test: ## Run the tests that need only Go
 	go test ./...

@@ -12,4 +12,11 @@
 // only the output, rejects and totals of one count. For other effects, pass [Record.ID] downstream as an
 // idempotency key, or use package sqltx or dynamotx. [Options.Once] carries that
 // over all of a job's batches, so that a file that is sent again is not paid again.
+//
+// A crash uses no attempt. But records that have been in flight in two crashes run one at a time, and
+// one that then kills its process again has used three attempts. If you kill a batch three times during
+// the same call, that record is blamed all the same, and retry goes on with it.
+//
+// If a batch's first five results cannot be stored, or later a hundred in a row, the batch stops.
+// In a transaction such a call is rolled back, so its reject is not marked as acted.
 package slicelane

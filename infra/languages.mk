@@ -7,7 +7,7 @@ NODE_TOOLS := eslint@9.39.1 @eslint/js@9.39.1 globals@16.5.0 typescript@5.9.3 @t
 .PHONY: test-languages lint-languages
 
 test-languages: $(LANGUAGES)/.installed ## Run one suite against both libraries, and the Python and JavaScript examples
-	$(with_languages) go test -tags languages -count=1 ./internal/testing/libraries ./examples/enrich ./examples/tickets
+	$(with_languages) go test -tags languages -count=1 ./internal/testing/libraries ./examples/enrich ./examples/tickets ./examples/tutorial
 	$(with_languages) go test -tags languages -count=1 -parallel 8 -run 'Crash|Repeats|DailyFile' ./cli
 
 lint-languages: $(LANGUAGES)/.installed ## Check all Python with ruff and mypy, and all JavaScript with eslint and tsc

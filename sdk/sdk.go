@@ -1,5 +1,3 @@
-// Package sdk has nothing for Go programs. It embeds the Python and JavaScript libraries of this
-// folder in the slicelane command, so that a handler needs nothing installed but its language.
 package sdk
 
 import (

@@ -1,8 +1,3 @@
-// Package serverless runs jobs on AWS Lambda, as the three functions of
-// template.yaml. Each function's main makes one call, and all three must be
-// given the same jobs:
-//
-//	func main() { serverless.Worker(jobs.All()...) }
 package serverless
 
 import (

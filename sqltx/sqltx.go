@@ -1,25 +1,3 @@
-// Package sqltx defines jobs whose writes to an SQL database happen once.
-//
-// Outcomes are stored twice: in your database, and then in slicelane's log. Your
-// transaction also stores a marker, a row that holds their slice's output,
-// rejects and totals. An attempt takes what it finds in the marker and does not
-// call the handler for it, so a crash between the two repeats nothing.
-// Each batch also has a row with slice -1 and no result. It fixes the batch's
-// slice size and input, so that a run from another state cannot cut it otherwise.
-//
-// That holds within one batch. With [slicelane.Options.Once], the same transaction
-// also stores the ID of each record that it has done, in the table slicelane_ids
-// from [Dialect.OnceSchema]. No other batch then does those records, whatever its
-// input or state. The job needs SELECT, INSERT and DELETE on that table.
-//
-// A deadlock, a serialization failure or a lock timeout uses no attempt: the
-// records are tried again after a moment. A database that cannot be reached is
-// an outage, which the batch waits out.
-//
-// Create the markers' table, slicelane_markers, with [Dialect.Schema]. The job
-// needs SELECT, INSERT and UPDATE on it and never deletes from it. A batch's
-// markers may be deleted once it has succeeded or is partial, or by their
-// created column when no batch that old will be retried.
 package sqltx
 
 import (

@@ -1,6 +1,3 @@
-// Command notify sends messages through an HTTP API that limits its rate.
-//
-// NOTIFY_URL is the address to which they are posted.
 package main
 
 import (

@@ -1,4 +1,3 @@
-// Package engine connects the roles to a backend. It holds no rule: docs/architecture.md says which package has each.
 package engine
 
 import (

@@ -1,22 +1,3 @@
-// Package outcome is the log of what has become of each record.
-//
-// Each slice has a log, to which its worker appends. All that is known of a record is a fold over that log:
-// whether it is done, how often it has failed, when it is due again, and whether a crash has left it in doubt.
-//
-//	entry.go     the events
-//	fold.go      what they add up to
-//	trouble.go   a record's failures, and what is left of its attempts
-//	token.go     a call that answers later
-//	yields.go    which records each output is of
-//	places.go    where each record stands in the input
-//	sums.go      the records' amounts, by outcome
-//	results.go   where each result is, for --reuse
-//	segment.go   the stored form
-//	log.go       one slice's log, in memory
-//	logs.go      reading and appending
-//	fence.go     taking over from a worker that has died
-//	compact.go   the log of a slice that is done
-//	erase.go     that of a batch that has expired
 package outcome
 
 import (

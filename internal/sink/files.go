@@ -1,5 +1,3 @@
-// Package sink lays out what a batch writes: the parts that each slice's results are compacted into,
-// and the output and the rejects that are joined from those parts.
 package sink
 
 import (

@@ -1,36 +1,3 @@
-// Package source turns a batch's input into cuts for the slicer, and a cut back
-// into records for the worker.
-//
-// A plain UTF-8 file is cut into byte ranges of its pinned version, and nothing
-// is copied. Any other input is spooled once into scratch objects: a compressed
-// or re-encoded file, a workbook, an array within JSON, Parquet, a folder, a job's source, staged additions, and
-// whatever is regrouped. The records are the same however often the slicer
-// stops and goes on.
-//
-// A slice closes once it has Settings.SliceSize records or 4 MiB, or has taken
-// about 2,000 files or additions, or a minute of a job's source. With
-// Settings.GroupBy it then runs on to the end of its group. Settings.Limit ends
-// the input in the same way, so a trial run takes its last group whole.
-//
-// A group is consecutive records with one key, of at most 64 MiB and a million
-// records. A key that comes back after its group fails the batch: at once if
-// the group was recent, and otherwise before the input ends. A record whose key
-// cannot be read stays where it is and ends no group.
-//
-// Settings.Regroup reads the whole input first and orders it by the bytes of
-// the key (so "10" comes before "9"), with each group in input order. Records
-// whose key cannot be read come first. Numbers and lines stay those of the
-// input, and the limit counts in the new order. Sorting keeps two copies of the
-// input in scratch, and past 1 GB a third, until the batch ends.
-//
-// A large input is divided into partitions, which helpers cut side by side: see
-// borders.go. The records are the same with any partitions, and the slices with any helpers.
-//
-// A local file can be replaced and keep its version. So its ranges carry a
-// checksum for the worker, and whatever is read of it is read through a fetch.Tracker.
-//
-// Bad data is a *fault.FatalError. An error from a port is passed on wrapped,
-// and is never io.EOF.
 package source
 
 import (

@@ -1,15 +1,3 @@
-// Package state holds what is stored of a batch, a slice and a lane, each beside the rules that change it.
-//
-// A rule is a function of the stored item, an event and the time. It edits the item
-// that it is given and does nothing else: it reads no table and sends no message. A role
-// hands it to the store, which writes the result if the item is still as it was read,
-// and otherwise applies the rule again to what the other writer stored.
-//
-// That writer may have been this one, if the answer to its write was lost. So a rule
-// must be harmless when it meets its own result. It returns fault.ErrNoChange if there
-// is nothing to write, and fault.ErrSuperseded if its claim has passed to another.
-//
-// docs/architecture.md draws the states.
 package state
 
 import (

@@ -1,4 +1,4 @@
-// This side of the protocol in docs/protocol.md. The engine has every rule, and this only makes calls.
+// This side of the protocol in internal/transport/process/doc.go. The engine has every rule, and this only makes calls.
 "use strict";
 
 const { spawnSync } = require("node:child_process");

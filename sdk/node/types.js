@@ -1,4 +1,4 @@
-// The types of docs/protocol.md: those that a job declares, the values that they give, and those that its outputs show.
+// The types of internal/transport/process/doc.go: those that a job declares, the values that they give, and those that its outputs show.
 "use strict";
 
 const { Decimal, placeOf, spellDate } = require("./json.js");

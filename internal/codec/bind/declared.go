@@ -14,7 +14,7 @@ import (
 )
 
 // Declared reads records for a handler in another language, which has declared its fields. It fills a struct as a Decoder
-// does, whose fields are strings that each get their value as JSON, in the one spelling that docs/protocol.md gives its type.
+// does, whose fields are strings that each get their value as JSON, in the one spelling that internal/transport/process/doc.go gives its type.
 // It is for one goroutine.
 type Declared struct{ filler }
 

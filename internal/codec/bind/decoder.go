@@ -1,4 +1,3 @@
-// Package bind reads records into Go values, and writes Go values as JSON Lines.
 package bind
 
 import (

@@ -1,5 +1,3 @@
-// Package detect guesses a file's layout from its name and its head, and checks the options that override
-// the guess. Where two readings are about as likely, it fails and names the flag for each.
 package detect
 
 import (

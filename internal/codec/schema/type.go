@@ -1,8 +1,3 @@
-// Package schema gives each column of an output its type.
-//
-// Outputs are kept as JSON Lines, which cannot tell a date from a string, or a double from an integer.
-// So the types travel beside them, as [Field]s, and [Expected] says which a column should have.
-// A [Column] then notes whether the values fit that type. If they do not, it takes one that holds them unchanged.
 package schema
 
 import (
@@ -93,7 +88,7 @@ func (t Type) String() string {
 	return string(t.Kind)
 }
 
-// MarshalText gives the name that docs/protocol.md lists.
+// MarshalText gives the name that internal/transport/process/doc.go lists.
 func (t Type) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
 
 // UnmarshalText implements encoding.TextUnmarshaler.

@@ -1,9 +1,3 @@
-// Package xlsx reads one sheet of an Excel workbook as a table. It is apart so that a program which never
-// slices does not link it.
-//
-// A sheet is read as a stream, and gives the values that it stores. Whatever cannot be read is an error, never
-// an empty cell or an early end. The libraries for workbooks show what they can and pass over the rest, as a
-// viewer should, so this package uses only those for zip and XML.
 package xlsx
 
 import (

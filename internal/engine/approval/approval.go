@@ -1,6 +1,3 @@
-// Package approval stores what lets a batch with --approve-over run: a person's approval, or the slicer's waiver for a
-// batch that is within its limits. Each is an object in a folder of its own, and not part of the batch's item.
-// An operator may write that item, whereas IAM can say who may write to a folder.
 package approval
 
 import (

@@ -1,6 +1,3 @@
-// Package control is all that can be asked of a batch from outside: to start it, stage
-// records for it, steer it and look at it. The command, the page, the Go client and the
-// triggers on AWS all go through it.
 package control
 
 import (

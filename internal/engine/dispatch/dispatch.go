@@ -1,9 +1,3 @@
-// Package dispatch decides which slice runs next, and where. It has two schedulers.
-//
-// In shared lanes, the default, each slice has a message and Lambda's concurrency is
-// the limit. In dedicated lanes, with --lanes, each lane has a message and picks slices by itself.
-//
-// Neither is needed for safety: the claim on a slice decides who runs it.
 package dispatch
 
 import (

@@ -1,5 +1,3 @@
-// Package finalizer watches batches. It counts what the workers have committed,
-// repairs what has stalled, decides each round's outcome, and does the chores that end it.
 package finalizer
 
 import (

@@ -1,5 +1,3 @@
-// Package flows keeps a flow and its steps in agreement. It holds no rule: those are in package state.
-// An operator's command does so at once, and the finalizer whenever it has looked at one of them.
 package flows
 
 import (

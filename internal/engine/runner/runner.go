@@ -1,5 +1,3 @@
-// Package runner plays Lambda and SQS inside one process: it delivers one
-// batch's messages to the slicer, the workers and the finalizer until the batch is closed.
 package runner
 
 import (

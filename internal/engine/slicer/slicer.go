@@ -1,5 +1,3 @@
-// Package slicer cuts a batch's input into slices, writes them to the table, and
-// releases them to the lanes in lots.
 package slicer
 
 import (

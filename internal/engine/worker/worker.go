@@ -1,22 +1,3 @@
-// Package worker runs slices. It claims one, calls the job for the records that are due, logs what comes of each
-// call, and releases the slice. That is an attempt. A record that fails is called again by a later attempt.
-//
-// Four parts decide, and a loop connects them:
-//
-//	schedule.go   which records are due, from the folded log
-//	gate.go       whether a call may start now
-//	task.go       the calls themselves, through the job's transport
-//	writer.go     when to write a segment of the log
-//	loop.go       starts each call that is due and may start (start.go), and takes it in (receive.go)
-//
-// Just ahead of the calls (ask.go), once.go and reuse.go ask the job's index (reserve.go) which records need none.
-//
-// A call that answers later is in later.go.
-//
-// To follow a record that fails: receive.go hands the error to failure.go, which logs it.
-// outcome.Trouble counts it and says when the record is due again. schedule.go then has it
-// called in a later attempt, or gives it up. Since its failures may have been those of
-// an outage, that waits until the finalizer has weighed them: see state.Signs.
 package worker
 
 import (

@@ -1,5 +1,3 @@
-// Package build puts together the stack of a project that has a slicelane.toml: a folder
-// for each function, a zip of each folder, and a template with the pools. sam deploy takes the folders, and the Terraform module the zips.
 package build
 
 import (

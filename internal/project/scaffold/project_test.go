@@ -13,6 +13,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/slicelane/slicelane/internal/testing/manual"
 )
 
 // TestNewUser does what a new user does, outside the checkout, with each way of getting the command.
@@ -24,27 +26,19 @@ func TestNewUser(t *testing.T) {
 	url, clone := publish(t), filepath.Join(home, "slicelane")
 	run(t, home, "git", "clone", "--quiet", url)
 
-	t.Run("the README's lines", func(t *testing.T) {
-		var said strings.Builder
-		// The steps from this heading on are those of tryPackage, and of make test-deployed.
-		readme, _, _ := strings.Cut(read(t, clone, "README.md"), "### In Python")
-		for _, block := range commands.FindAllStringSubmatch(readme, -1) {
-			for line := range strings.Lines(block[1]) {
-				switch {
-				case strings.HasPrefix(line, "make test"): // it has a step of its own
-				case strings.HasPrefix(line, "bin/slicelane ui"): // it does not end
-				case strings.Contains(line, " run "):
-					said.WriteString(run(t, clone, "sh", "-c", "! "+line)) // the batch is partial
-				default:
-					said.WriteString(run(t, clone, "sh", "-c", line))
-				}
+	t.Run("the README and the page on money", func(t *testing.T) {
+		wantText(t, run(t, clone, "make", "demo"), "The first invoices")
+		shell := manual.NewShell(t, clone)
+		for _, page := range []string{"README.md", "docs/money.md"} {
+			for _, step := range manual.Steps(t, filepath.Join(clone, page)) {
+				shell.Run(step)
 			}
 		}
-		wantText(t, said.String(), "The first invoices", "3 done, 1 rejected", "243 done, 1 rejected", "from the checkout")
 		wantText(t, read(t, clone, "gross.csv"), "A-1,23.99")
-		wantText(t, read(t, clone, "gross.jsonl"), `{"id":"A-1","price":23.99}`)
-		wantText(t, read(t, clone, "bad.csv"), "negative price,A-3")
-		wantText(t, read(t, clone, "north.jsonl"), `"NO-10403"`)
+		wantText(t, read(t, home, "billing", "paid-tuesday.csv"), "currency\nTX-1005,")
+
+		run(t, clone, "sh", "-c", "! go run ./examples/vat run vat examples/vat/sales.csv --state bin/vat --out bin/gross.csv") // it is partial
+		wantText(t, read(t, clone, "bin/gross.csv"), "A-1,23.99")
 	})
 
 	t.Run("installed from a clone", func(t *testing.T) {
@@ -52,9 +46,8 @@ func TestNewUser(t *testing.T) {
 		run(t, clone, "go", "install", "./cmd/slicelane")
 		command, work := filepath.Join(home, "bin", "slicelane"), t.TempDir()
 		runBatch(t, command)
-		wantText(t, run(t, work, command, "init", "billing", "--payments"), "from the checkout", filepath.Base(clone))
+		wantText(t, run(t, work, command, "init", "billing"), "from the checkout", filepath.Base(clone))
 		wantText(t, run(t, filepath.Join(work, "billing"), "make", "test", "demo"), "ok ", "12 done")
-		wantText(t, run(t, filepath.Join(work, "billing"), "sh", "-c", "! bin/billing run payments jobs/testdata/payments.csv"), "1560.45 read = 1560.45 done")
 	})
 
 	t.Run("from make dist", func(t *testing.T) {

@@ -1,8 +1,3 @@
-// Package ids gives records their IDs.
-//
-// By default an ID is the batch's and the record's number. With --id or --once it is the
-// job's name and a hash, and so the same in every batch. Those hashes are stored, by
-// slicelane and by whoever gets them as idempotency keys: any change to them would pay twice.
 package ids
 
 import (

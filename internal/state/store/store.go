@@ -1,6 +1,3 @@
-// Package store lays batches, slices and lanes out in a table: their keys,
-// their encoding, and the loop that turns a conditional put into an update.
-// It decides nothing: a role passes each rule in as a function.
 package store
 
 import (

@@ -164,9 +164,11 @@ func TestPythonProject(t *testing.T) {
 	python := s.addTyped(runtime)
 	write(t, poison, s.dir, "jobs/poison.py")
 	write(t, read(t, s.dir, "slicelane.toml")+"\n[jobs.poison]\nhandler = \"jobs/poison.py\"\n", s.dir, "slicelane.toml")
-	s.deploy(small, python)
+	tutorial := s.addTutorial()
+	s.deploy(small+tutorial.params, python)
 	s.wantRefunds()
 	s.wantTyped()
+	tutorial.finish()
 
 	csv, _ := rows(1, 20)
 	b := s.upload("poison", csv)

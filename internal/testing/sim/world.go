@@ -1,9 +1,3 @@
-// Package sim runs the real engine on virtual time, over ports that misbehave
-// the way AWS can. A world must be made inside a testing/synctest bubble.
-//
-// A run depends on its seed alone. Every port call first sleeps for a latency
-// that is a hash of who asks what and when, to the nanosecond, so goroutines
-// wake one at a time and in an order that the Go scheduler has no say in.
 package sim
 
 import (

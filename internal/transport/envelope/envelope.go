@@ -1,7 +1,3 @@
-// Package envelope is the transport for a handler outside Go, which gets its records and answers as JSON Lines.
-//
-// With the parameter envelope=true, each input line is {"id", "line", "value"},
-// and an output line with one of the keys in keys.go says something of a record or of the call.
 package envelope
 
 import (

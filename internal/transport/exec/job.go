@@ -1,5 +1,3 @@
-// Package execjob makes the jobs that run a command for each slice. A stack has only those
-// whose command is fixed, so no event on AWS can name one.
 package execjob
 
 import (

@@ -1,4 +1,3 @@
-// Package invoke makes the jobs that call an existing Lambda function.
 package invoke
 
 import (

@@ -1,16 +1,3 @@
-// Package process is the transport for a handler in another language. A lane keeps one
-// warm process, and they speak the protocol of docs/protocol.md on descriptors of their own.
-//
-//	handler.go   a job's processes, and which lane has which
-//	spread.go    a process for each call, where calls must not share one
-//	room.go      room for one job among the others of a Lambda function
-//	ending.go    work that outlasts its call, and the end of the processes
-//	code.go      the code that they have loaded
-//	caller.go    the calls
-//	process.go   one process, from its start to its end
-//	protocol.go  the messages
-//	launch.go    the interpreter and the library for a file
-//	module.go    the file of a Python module
 package process
 
 import (

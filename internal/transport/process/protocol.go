@@ -21,7 +21,7 @@ import (
 	"github.com/slicelane/slicelane/internal/transport"
 )
 
-// The messages of docs/protocol.md. Each is a line of JSON.
+// The messages of the protocol, which doc.go describes. Each is a line of JSON.
 
 const (
 	version = 1

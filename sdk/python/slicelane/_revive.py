@@ -1,4 +1,4 @@
-"""Makes Python's values of JSON, by the types of docs/protocol.md."""
+"""Makes Python's values of JSON, by the types of internal/transport/process/doc.go."""
 
 from __future__ import annotations
 

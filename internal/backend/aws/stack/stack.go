@@ -1,6 +1,3 @@
-// Package stack is the operator's side of a deployed stack: it finds the
-// stack's resources, submits batches and checks the stack's health. The
-// Lambda functions do not link it.
 package stack
 
 import (

@@ -1,12 +1,3 @@
-// Package repeats keeps a batch from doing, by accident, what an earlier batch of its job has done.
-//
-//	repeats.go   the steps, for each stretch of slices that the slicer has cut
-//	read.go      the digests of the batch's own records
-//	earlier.go   the samples of the job's other batches, and which of their records have been met
-//	past.go      which of those have been done
-//	judge.go     whether that is a repeat
-//
-// state.Sample says what is stored.
 package repeats
 
 import (
