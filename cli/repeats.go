@@ -35,6 +35,10 @@ func askAboutRepeat(ctx context.Context, s *workspace, b *state.Batch) error {
 		}
 		cause, again = "nothing was run, as "+q.Reason, "`... --again`"
 	}
+	if q.Repeat.ChangedID != "" {
+		return fault.Ask(cause, "If none of this input was run before the upgrade: "+again,
+			"Otherwise run a file without the records that were, with --again: any that it still has are done twice")
+	}
 	return fault.Ask(cause, spareThem(step, q.Repeat), "To do them again this time: "+again+" (--recurring says that each batch should, as in a payroll)")
 }
 

@@ -21,10 +21,13 @@ import (
 // idsAtOnce keeps a statement within every database's limit on parameters.
 const idsAtOnce = 500
 
+// tokenMark begins no token that format 2 has stored.
+const tokenMark = "3-"
+
 func (t *transaction) Reserve(ctx context.Context, wanted []*state.Reservation) ([]state.Recalled, error) {
 	t.savepoints = true // beginning anew would let go of the IDs
 	t.reserved = make(map[int]string, len(wanted))
-	token, done := rand.Text(), map[string]state.Recalled{}
+	token, done := tokenMark+rand.Text(), map[string]state.Recalled{}
 	// All transactions insert in one order, so that they cannot deadlock over IDs.
 	sorted := slices.SortedFunc(slices.Values(wanted), func(a, b *state.Reservation) int { return strings.Compare(a.ID, b.ID) })
 	for some := range slices.Chunk(sorted, idsAtOnce) {

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/slicelane/slicelane"
+	"github.com/slicelane/slicelane/internal/codec/xlsx"
+	"github.com/slicelane/slicelane/internal/codec/xlsx/xlsxtest"
 	"github.com/slicelane/slicelane/internal/state"
 )
 
@@ -132,5 +134,27 @@ func TestAnApproverIsShownWhatTheDatabaseRemembers(t *testing.T) {
 		if got := b.Review; !b.AwaitsApproval() || got.Due["cents"].String() != c.due || !strings.Contains(got.Unknown, c.trouble) {
 			t.Errorf("%s: the batch is %s, with %+v", name, b.State, got)
 		}
+	}
+}
+
+func TestOnceAsksAboutAnIDThatFormat2MayHaveSpelledOtherwise(t *testing.T) {
+	xlsx.Use()
+	const ofFormat2 = "UPDATE slicelane_ids SET token = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ'"
+	for between, asks := range map[string]bool{
+		ofFormat2:                   true,
+		ofFormat2 + ", expires = 1": false,
+		ofFormat2 + ", id = 'other.AAAAAAAAAAAAAAAAAAAAAAAAAA'": false,
+		"UPDATE slicelane_ids SET token = token":                false,
+	} {
+		t.Run(between, func(t *testing.T) {
+			r := onceRig(t)
+			r.once("name,cents\n21.11.2026,5\n", 3)
+			r.exec(between)
+			r.exec("UPDATE slicelane_ids SET batch = 'post-earlier'") // the rig's batches all have one ID
+			got := r.once(xlsxtest.New(xlsxtest.Rows("name,cents\n46347,5")).Formats("dd.mm.yyyy").Styled("46347", 1).Zip(), 3)
+			if strings.HasPrefix(got, "paused [], 1 rows") != asks || strings.HasPrefix(got, "succeeded [], 2 rows") == asks {
+				t.Errorf("got %s", got)
+			}
+		})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"slices"
 	"time"
 
@@ -96,4 +97,21 @@ func (p *pool) recall(ctx context.Context, d Dialect, ids []string) (map[string]
 		}
 	}
 	return done, nil
+}
+
+// earlierBatch returns another batch of the job whose IDs format 2 has stored, or "".
+func (p *pool) earlierBatch(ctx context.Context, d Dialect, b *state.Batch) (id string, _ error) {
+	db, err := p.get(ctx)
+	if err != nil {
+		return "", err
+	}
+	query := d.bind("SELECT batch FROM slicelane_ids WHERE id LIKE ? AND token NOT LIKE ? AND batch <> ? AND expires >= ? LIMIT 1")
+	err = db.QueryRowContext(ctx, query, b.Job+".%", tokenMark+"%", b.ID, time.Now().Unix()).Scan(&id)
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		return "", nil
+	case err != nil:
+		return "", explainTable("read slicelane_ids", "OnceSchema", err)
+	}
+	return id, nil
 }

@@ -80,6 +80,9 @@ func (d Database) transact(plain slicelane.Job) slicelane.Job {
 	job.Recall = func(ctx context.Context, ids []string) (map[string]state.Recalled, error) {
 		return pool.recall(ctx, d.Dialect, ids)
 	}
+	job.EarlierBatch = func(ctx context.Context, b *state.Batch) (string, error) {
+		return pool.earlierBatch(ctx, d.Dialect, b)
+	}
 	job.Repeatable = true // a slice that runs again is replayed from its marker
 	return slicelane.Job(handler.Wrap(&job))
 }

@@ -106,6 +106,8 @@ type Layout struct {
 	// The caller fills them in if records are known by their place.
 	Digest string `json:"digest,omitempty"`
 	Before int64  `json:"records_before,omitempty"`
+	// SameIDs says that a sheet has been read through, and gives its records the IDs that it gave them in format 2.
+	SameIDs bool `json:"same_ids,omitempty"`
 
 	// Start is the first record boundary: past any byte order mark, titles and header.
 	Start Position `json:"start,omitzero"`

@@ -12,9 +12,17 @@ import (
 var (
 	// OpenParquet returns a file's rows after the first skip.
 	OpenParquet func(file io.ReaderAt, size, skip int64) (Rows, error)
-	// OpenSheet returns a workbook's sheet as CSV, and its name. With no name, there must be only one to choose.
-	OpenSheet func(file io.Reader, name string) (csv io.ReadCloser, sheet string, _ error)
+	// OpenSheet returns a workbook's sheet, and its name. With no name, there must be only one to choose.
+	OpenSheet func(file io.Reader, name string) (_ Sheet, sheet string, _ error)
 )
+
+// Sheet reads as CSV.
+type Sheet interface {
+	io.ReadCloser
+	// Respelled says where format 2 may have had other text, in what has been read: for each column the last row
+	// with such a value, and whether the text may differ at all.
+	Respelled() (lastRows []int, differs bool)
+}
 
 // ErrNoWorkbook is what OpenSheet returns for any other zip file.
 var ErrNoWorkbook = errors.New("it is not a workbook")

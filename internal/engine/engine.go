@@ -72,7 +72,7 @@ func New(c Config) *Engine {
 	lanes := &dispatch.Dispatcher{Host: h, Store: s, Worker: w.Runner}
 	return &Engine{
 		Control:    &control.Control{Host: h, Store: s, Files: files, Jobs: c.Jobs, Lanes: lanes, Announcer: c.Announcer},
-		Slicer:     &slicer.Slicer{Host: h, Store: s, Files: files, Jobs: c.Jobs, Offer: lanes.Offer},
+		Slicer:     &slicer.Slicer{Host: h, Store: s, EarlierIDs: legacy.IDs{Store: s}, Files: files, Jobs: c.Jobs, Offer: lanes.Offer},
 		Dispatcher: lanes,
 		worker:     w,
 		Finalizer:  &finalizer.Finalizer{Host: h, Store: s, Files: files, Jobs: c.Jobs, Lanes: lanes, Announcer: c.Announcer},

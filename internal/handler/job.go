@@ -49,6 +49,8 @@ type Job struct {
 	Begin func(context.Context, *transport.Work) (transport.Transaction, error)
 	// Recall, if set, returns those of some IDs that the job's own store remembers as done. It reserves none.
 	Recall func(ctx context.Context, ids []string) (map[string]state.Recalled, error)
+	// EarlierBatch, set along with Recall, returns another batch of the job whose IDs format 2 has put in that store, or "".
+	EarlierBatch func(context.Context, *state.Batch) (string, error)
 	// Warm, if set, makes the handler ready for an attempt's calls. Its error is taken for an outage.
 	Warm func(context.Context, *transport.Work) (release func(), err error)
 	// Grace is how much longer than others the job's calls may take to return once they are cancelled.

@@ -9,69 +9,98 @@ import (
 	"io"
 	"iter"
 	"path"
+	"slices"
 
 	"github.com/slicelane/slicelane/internal/backend"
 	"github.com/slicelane/slicelane/internal/codec"
+	"github.com/slicelane/slicelane/internal/codec/fields"
 	"github.com/slicelane/slicelane/internal/fault"
 	"github.com/slicelane/slicelane/internal/handler"
 	"github.com/slicelane/slicelane/internal/phrase"
 	"github.com/slicelane/slicelane/internal/source/fetch"
+	"github.com/slicelane/slicelane/internal/source/ids"
 	"github.com/slicelane/slicelane/internal/source/unpack"
 	"github.com/slicelane/slicelane/internal/state"
 	"github.com/slicelane/slicelane/internal/transport"
 )
 
-// examine reads a whole file before its first record is cut, if the batch needs its digest or the job verifies it.
+// examine reads a whole file before its first record is cut, if --once needs its digest or its sheet's spelling, or the job verifies it.
 // That cannot be resumed, so it must fit into one invocation of the slicer. t is the file, opened at a position.
 func (r *reading) examine(ctx context.Context, input backend.Object, t *textStream, at position) error {
 	verifies := r.job.Verify != nil && at.Offset == 0 && at.Line == 0
-	if !verifies && !r.settings.KnownByPlace() {
+	comparesSheet := r.settings.Once && t.layout.Sheet != ""
+	if !verifies && !comparesSheet && !r.settings.KnownByPlace() {
 		return nil
 	}
-	digest, trailer, err := r.readThrough(ctx, t.file, t.layout.Trailer)
+	whole, err := r.readThrough(ctx, t.file, t.layout.Trailer)
 	if err != nil {
 		return err
 	}
 	if r.settings.KnownByPlace() {
-		t.layout.Digest, t.layout.Before = digest, at.Before
+		t.layout.Digest, t.layout.Before = whole.digest, at.Before
+	}
+	if comparesSheet {
+		t.layout.SameIDs = whole.keepsIDs(r.settings, t.layout)
 	}
 	if !verifies {
 		return nil
 	}
 	file := handler.File{
 		Name:  cmp.Or(t.name, path.Base(backend.PathOf(t.file.Location))),
-		Above: t.above, Trailer: trailer, Corrected: t.layout.RejectColumns != nil,
+		Above: t.above, Trailer: whole.trailer, Corrected: t.layout.RejectColumns != nil,
 	}
 	return r.verify(ctx, file, t.file.Location, at.Before, func() (stream, error) {
 		return r.openFile(ctx, input, r.reader(ctx, t.file), position{}, t.layout)
 	})
 }
 
-// readThrough returns a digest of a file's text, and its last lines.
-func (r *reading) readThrough(
-	ctx context.Context, file backend.Object, lines int,
-) (digest string, trailer []string, _ error) {
+// wholeText is what is known of a file once it has been read to its end.
+type wholeText struct {
+	digest  string
+	trailer []string
+	// respelled and differs are as a codec.Sheet returns them.
+	respelled []int
+	differs   bool
+}
+
+// readThrough reads a file whose trailer has so many lines.
+func (r *reading) readThrough(ctx context.Context, file backend.Object, lines int) (whole wholeText, err error) {
 	t := unpack.Plain(r.reader(ctx, file))
 	defer t.Close()
 	if err := t.Decode(r.settings.Reading, r.sizes.expanded); err != nil {
-		return "", nil, t.Explain(err)
+		return whole, t.Explain(err)
 	}
-	return t.Digest(lines)
+	whole.digest, whole.trailer, err = t.Digest(lines)
+	if t.Sheet != nil {
+		whole.respelled, whole.differs = t.Sheet.Respelled()
+	}
+	return whole, err
+}
+
+// keepsIDs reports whether all that a sheet's IDs come from is spelled as it was in format 2.
+func (w wholeText) keepsIDs(s *state.Settings, l *codec.Layout) bool {
+	if s.KnownByPlace() {
+		return !w.differs
+	}
+	return !slices.ContainsFunc(fields.Places(l, ids.Columns(s)), func(place int) bool {
+		column := l.Margin + len(l.RejectColumns) + place
+		return column < len(w.respelled) && int64(w.respelled[column]) >= l.Start.Line
+	})
 }
 
 // Contents returns a digest of the texts of an input's files.
 func Contents(ctx context.Context, objects backend.Objects, s *state.Settings, input backend.Object) (string, error) {
 	r, sum := newReading(objects, &handler.Job{}, s, defaultSizes), sha256.New()
 	for file, err := range filesOf(ctx, objects, input, s) {
-		var digest string
+		var whole wholeText
 		file.Stamp = 0
 		if err == nil { // it is compared with a later one, and no record is kept
-			digest, _, err = r.readThrough(ctx, file, 0)
+			whole, err = r.readThrough(ctx, file, 0)
 		}
 		if err != nil {
 			return "", err
 		}
-		sum.Write([]byte(digest))
+		sum.Write([]byte(whole.digest))
 	}
 	return phrase.Alphabet.EncodeToString(sum.Sum(nil)[:20]), nil
 }

@@ -26,11 +26,11 @@ func (r *reading) inspectTrailer(ctx context.Context, file backend.Object) error
 	if r.first == nil || !r.checksTrailer(r.first) || file.Size > inspectedBytes {
 		return nil
 	}
-	_, lines, err := r.readThrough(ctx, file, r.first.Trailer)
+	whole, err := r.readThrough(ctx, file, r.first.Trailer)
 	if err != nil {
 		return err
 	}
-	return r.checkTrailer(ctx, r.first, lines, file)
+	return r.checkTrailer(ctx, r.first, whole.trailer, file)
 }
 
 // checkTrailer refuses a trailer with a line that the job would take for a record, unless that is a row of totals or a note under one.

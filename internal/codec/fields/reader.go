@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/shopspring/decimal"
 
@@ -95,6 +96,20 @@ func (f *Reader) find(name string) int {
 		i = slices.IndexFunc(f.All, func(field Field) bool { return naming.Likeness(field.Name, name) == like })
 	}
 	return i
+}
+
+// Places returns the numbers of the table's columns that Get would take for some names.
+func Places(l *codec.Layout, names []string) (places []int) {
+	var header Reader
+	for _, name := range slices.Concat(l.Columns, l.Spare) {
+		header.All = append(header.All, Field{Name: name})
+	}
+	for _, name := range names {
+		if i := header.find(strings.TrimSpace(name)); i >= 0 {
+			places = append(places, i)
+		}
+	}
+	return places
 }
 
 // Amount reads a field as a job would read it into a decimal. An empty one is zero.

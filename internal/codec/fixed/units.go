@@ -68,6 +68,26 @@ func (c *Cutter) choose(row []byte, l *codec.Layout) (*cutting, error) {
 	return &c.byChars, errUnits
 }
 
+// ShiftedByBytes returns the numbers of the columns in which a line would have other values if its widths counted characters.
+func ShiftedByBytes(row []byte, l *codec.Layout) (columns []int) {
+	if utf8.RuneCount(row) == len(row) {
+		return nil
+	}
+	var c Cutter
+	chosen, _ := c.choose(row, l) // a line in doubt is cut by characters
+	column := 0
+	for i, w := range l.Widths {
+		if w.Filler {
+			continue
+		}
+		if !bytes.Equal(bytes.TrimSpace(chosen.fields[i]), bytes.TrimSpace(c.byChars.fields[i])) {
+			columns = append(columns, column)
+		}
+		column++
+	}
+	return columns
+}
+
 // Likelier returns the unit by which the line that Weigh has cut looks more like the file's first lines, or "".
 func (c *Cutter) Likelier(widths []codec.Width) string {
 	byChars, byBytes := c.byChars.oddness(widths), c.byBytes.oddness(widths)

@@ -15,9 +15,8 @@ type book struct {
 	calendar calendar
 	// uncalculated says that the writer asks for all formulas to be calculated when the file is opened.
 	uncalculated bool
-	// formats holds the number format of each style.
-	formats []*format
-	texts   sharedTexts
+	styles       []style
+	texts        sharedTexts
 }
 
 // sheetEntry is a sheet as the workbook lists it.
@@ -95,20 +94,21 @@ func (b *book) readWorkbook(part string, links map[string]link) error {
 
 func (b *book) readStyles(part string) error {
 	var ids []string
-	formats := map[string]*format{}
+	styles := map[string]style{}
 	err := b.walk(part, func(parent string, e element) {
 		switch parent + "/" + e.name {
 		case "numFmts/numFmt":
-			formats[e.attribute("numFmtId")] = parseFormat(e.attribute("formatCode"))
+			code := e.attribute("formatCode")
+			styles[e.attribute("numFmtId")] = style{parseFormat(code), showingOf(code)}
 		case "cellXfs/xf":
 			ids = append(ids, e.attribute("numFmtId"))
 		}
 	})
 	for _, id := range ids {
-		if formats[id] == nil {
-			formats[id] = parseFormat(builtInCode(id))
+		if styles[id].format == nil {
+			styles[id] = style{parseFormat(builtInCode(id)), builtInShowing(id)}
 		}
-		b.formats = append(b.formats, formats[id])
+		b.styles = append(b.styles, styles[id])
 	}
 	return err
 }

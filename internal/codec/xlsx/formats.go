@@ -21,6 +21,12 @@ type format struct {
 	longer *format
 }
 
+// style is what a cell's style says of a number, now and to format 2.
+type style struct {
+	*format
+	showing
+}
+
 var general format
 
 // maxCodeBytes is four times what a spreadsheet allows. A longer code would make each of its cells as long.

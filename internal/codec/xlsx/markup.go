@@ -147,7 +147,9 @@ func (m *markup) appendText(dst []byte) ([]byte, error) {
 		case xml.StartElement:
 			return nil, fmt.Errorf("its XML is malformed: a text holds the tag <%.40s>", t.Name.Local)
 		case xml.EndElement:
-			return append(dst[:start], unescape(dst[start:])...), nil
+			text := unescape(dst[start:])
+			m.source.odd = m.source.odd || start+len(text) != len(dst)
+			return append(dst[:start], text...), nil
 		}
 	}
 	return nil, errTooLong
@@ -190,7 +192,11 @@ type xmlSource struct {
 	// taken counts the bytes of the present token, and escape is the rest of an escape.
 	taken  int
 	escape string
+	// odd says that there has been an escape or a bare &, which format 2 did not always read.
+	odd bool
 }
+
+var entity = regexp.MustCompile(`^(amp|lt|gt|quot|apos|#x?[[:xdigit:]]+);`)
 
 func (s *xmlSource) ReadByte() (byte, error) {
 	if s.escape != "" {
@@ -203,6 +209,10 @@ func (s *xmlSource) ReadByte() (byte, error) {
 		return 0, errTooLong
 	}
 	c, err := s.Reader.ReadByte()
+	if c == '&' {
+		next, _ := s.Peek(len("#x10FFFF;")) // an error comes again
+		s.odd = s.odd || !entity.Match(next)
+	}
 	if c < ' ' && err == nil && c != '\t' && c != '\n' && c != '\r' {
 		s.escape = fmt.Sprintf("x%04X_", c)
 		return '_', nil

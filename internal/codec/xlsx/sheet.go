@@ -26,6 +26,11 @@ type sheet struct {
 	cells  [][]byte
 	values []byte
 	stored []byte
+
+	// respelled holds, for each column, the last row with a cell that format 2 may have spelled otherwise.
+	respelled []int
+	// hasEmptyResult says that a formula has given no text. Format 2 counted its cell as filled.
+	hasEmptyResult bool
 }
 
 var errUncalculated = errors.New("its formula has never been calculated")
@@ -169,6 +174,7 @@ func (s *sheet) appendValue(dst []byte, cell element) ([]byte, error) {
 		if missing || placeholder {
 			return nil, errUncalculated
 		}
+		s.hasEmptyResult = s.hasEmptyResult || len(s.stored) == 0
 	}
 	switch {
 	case isText:
@@ -192,31 +198,36 @@ func (s *sheet) appendValue(dst []byte, cell element) ([]byte, error) {
 	case kind != "" && kind != "n" && kind != "d":
 		return nil, fmt.Errorf("its type %.20q is not known", kind)
 	}
-	f, err := s.book.formatOf(cell.attribute("s"))
+	f, err := s.book.styleOf(cell.attribute("s"))
 	if err != nil {
 		return nil, err
 	}
 	if kind == "d" {
+		s.noteRespelled()
 		return f.appendISO(dst, value), nil
 	}
-	return f.appendStored(dst, value, s.book.calendar), nil
+	spelled := f.appendStored(dst, value, s.book.calendar)
+	if !f.gave(spelled[len(dst):], value) {
+		s.noteRespelled()
+	}
+	return spelled, nil
 }
 
 func isZero(value []byte) bool { return string(value) == "0" || string(value) == "0.0" }
 
-// formatOf refuses a style that the workbook lacks, since only that would tell a date from a number.
-func (b *book) formatOf(style string) (*format, error) {
+// styleOf refuses a style that the workbook lacks, since only that would tell a date from a number.
+func (b *book) styleOf(number string) (style, error) {
 	index, err := 0, error(nil)
-	if style != "" {
-		index, err = strconv.Atoi(style)
+	if number != "" {
+		index, err = strconv.Atoi(number)
 	}
 	switch {
-	case err == nil && index >= 0 && index < len(b.formats):
-		return b.formats[index], nil
+	case err == nil && index >= 0 && index < len(b.styles):
+		return b.styles[index], nil
 	case err == nil && index == 0:
-		return &general, nil
+		return style{&general, asStored}, nil
 	}
-	return nil, fmt.Errorf("its style %.20q is not among the workbook's", style)
+	return style{}, fmt.Errorf("its style %.20q is not among the workbook's", number)
 }
 
 // columnOf returns 28 for AB7, and 0 if no letter comes first. Past the last column it stops counting.

@@ -17,6 +17,8 @@ type table struct {
 	sheet *sheet
 	// width is the number of cells to which a row is padded.
 	width int
+	// ragged says that a later row has been wider.
+	ragged bool
 	// head holds the rows that were read to learn that, and are not yet in text.
 	head []row
 
@@ -119,6 +121,7 @@ func (t *table) write(r row) error {
 	t.text.Write(slices.Repeat([]byte{','}, max(t.width-r.width, 0)))
 	t.text.WriteByte('\r')
 	t.row = r.number
+	t.ragged = t.ragged || r.width > t.width
 	t.written += int64(t.text.Len() - before)
 	if t.written > maxUnpackedBytes {
 		return tooLarge("the sheet", maxUnpackedBytes)

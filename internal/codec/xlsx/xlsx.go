@@ -25,7 +25,7 @@ const (
 	maxNesting = 64
 )
 
-func open(file io.Reader, name string) (_ io.ReadCloser, sheet string, _ error) {
+func open(file io.Reader, name string) (_ codec.Sheet, sheet string, _ error) {
 	b, err := openBook(file)
 	if err != nil {
 		return nil, "", err

@@ -230,6 +230,9 @@ func explainPaused(b *state.Batch, alone bool) (phase, next string) {
 		resume = "`resume " + b.Root() + " --wait`"
 	}
 	switch t := &b.Throttle; {
+	case t.Question.Repeat != nil && t.Question.Repeat.ChangedID != "":
+		return "paused, as it may repeat a batch from before the upgrade",
+			fmt.Sprintf("if none of its input was run then, %s goes on; otherwise `cancel %s`, and run a file without those records", resume, b.Root())
 	case t.Question.Repeat != nil:
 		return "paused, as it would repeat another batch", fmt.Sprintf("%s does those records again, and `cancel %s` gives this batch up", resume, b.Root())
 	case t.Question.Outside():

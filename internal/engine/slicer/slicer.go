@@ -18,10 +18,11 @@ import (
 
 // Slicer is safe for concurrent use.
 type Slicer struct {
-	Host  *host.Host
-	Store *store.Store
-	Files *sink.Files
-	Jobs  handler.Jobs
+	Host       *host.Host
+	Store      *store.Store
+	Files      *sink.Files
+	Jobs       handler.Jobs
+	EarlierIDs EarlierIDs
 	// Offer tells the lanes of released slices, from the one numbered from on, and returns the first that it has not got to.
 	Offer func(ctx context.Context, b *state.Batch, from int) (next int, err error)
 }
@@ -54,6 +55,8 @@ type run struct {
 	sent    int
 	cutter  *source.Cutter
 	repeats *repeats.Check
+	// hasNoEarlierIDs says that the job's memory has been searched for those of an earlier release.
+	hasNoEarlierIDs bool
 	// fed is what a step had been fed when it last began to read, and starved says that it has used that up.
 	fed     state.Feed
 	starved bool

@@ -61,7 +61,10 @@ func (r *run) checkRepeats(ctx context.Context, slices []*state.Slice, s *state.
 	if r.repeats == nil {
 		r.repeats = repeats.New(r.Files, &b)
 	}
-	found, err := r.repeats.Add(ctx, repeats.Stretch{Batch: &b, Slices: slices, Releases: s.Sealed || s.Lots.Slices > 0, Last: s.Sealed})
+	found, err := r.findChangedID(ctx, &b, slices)
+	if err == nil && found == nil {
+		found, err = r.repeats.Add(ctx, repeats.Stretch{Batch: &b, Slices: slices, Releases: s.Sealed || s.Lots.Slices > 0, Last: s.Sealed})
+	}
 	if err != nil || found == nil {
 		return err
 	}

@@ -130,6 +130,9 @@ func (is *Identity) Repeats(earlier state.Contents) bool {
 // Changes says how a record differs from an earlier one with its ID, as far as that is known.
 func Changes(s *state.Settings, r *codec.Record, earlier state.Contents) string {
 	var excerpt, changes []string
+	if earlier.Excerpt == "" && r.Layout != nil && r.Layout.Sheet != "" {
+		return "if that was before the upgrade, only the spelling of the workbook's dates or numbers may have changed"
+	}
 	row := fields.NewReader(s.Reading)
 	if json.Unmarshal([]byte(earlier.Excerpt), &excerpt) != nil || row.Read(r) != nil {
 		return ""

@@ -24,7 +24,7 @@ func (t *Text) readSheet(name string) error {
 	if err != nil {
 		return err
 	}
-	t.sheet, t.sheetName, err = codec.OpenSheet(io.MultiReader(bytes.NewReader(head), t.Reader), name)
+	t.Sheet, t.sheetName, err = codec.OpenSheet(io.MultiReader(bytes.NewReader(head), t.Reader), name)
 	if errors.Is(err, codec.ErrNoWorkbook) {
 		t.Reader = bytes.NewReader(head)
 		return nil
@@ -32,7 +32,7 @@ func (t *Text) readSheet(name string) error {
 	if err != nil {
 		return err
 	}
-	t.Reader, t.compression = cancellable{t.sheet, t.Object}, cmp.Or(t.compression, "xlsx")
+	t.Reader, t.compression = cancellable{t.Sheet, t.Object}, cmp.Or(t.compression, "xlsx")
 	return nil
 }
 
@@ -71,7 +71,7 @@ func (t *Text) SkipRows(lines int64, head []byte) error {
 // Options returns those that apply to the text, with the encoding that it has had. How a sheet's is written is known.
 func (t *Text) Options(o codec.Options) codec.Options {
 	o.Encoding = t.encoding
-	if t.sheet != nil {
+	if t.Sheet != nil {
 		o.Format, o.Delimiter, o.Dialect, o.Widths, o.Records, o.Decimal = codec.CSV, ",", codec.CSV, nil, "", ""
 	}
 	return o

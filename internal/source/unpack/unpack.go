@@ -43,8 +43,9 @@ type Text struct {
 	zstd                  *zstd.Decoder
 	compression, encoding string
 	trailer               *trailer
-	sheet                 io.ReadCloser
-	sheetName             string
+	// Sheet is set if the file is a workbook.
+	Sheet     codec.Sheet
+	sheetName string
 }
 
 // DropTrailer ends the text before its last lines. head is what has been read of it, and is read again.
@@ -153,8 +154,8 @@ func (t *Text) Close() {
 	if t.zstd != nil {
 		t.zstd.Close()
 	}
-	if t.sheet != nil {
-		_ = t.sheet.Close() // nothing was written
+	if t.Sheet != nil {
+		_ = t.Sheet.Close() // nothing was written
 	}
 	t.Object.Close()
 }

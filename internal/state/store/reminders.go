@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"iter"
 	"strconv"
 	"time"
 
@@ -77,6 +78,29 @@ func (s *Store) RemindOpen(ctx context.Context, b *state.Batch, round int) error
 // Reminders returns the reminders from before until, oldest first.
 func (s *Store) Reminders(ctx context.Context, agenda Agenda, until clock.Time) ([]*Reminder, error) {
 	return list[Reminder](ctx, s, string(agenda), first, instant(until))
+}
+
+// AllReminders yields an agenda's, oldest first, and reads them a page at a time.
+func (s *Store) AllReminders(ctx context.Context, agenda Agenda) iter.Seq2[*Reminder, error] {
+	const page = 1000
+	return func(yield func(*Reminder, error) bool) {
+		for from := backend.FirstSort; ; {
+			items, err := s.table.Query(ctx, string(agenda), from, backend.LastSort, page, backend.Consistent)
+			if err != nil {
+				yield(nil, fmt.Errorf("read %s: %w", agenda, err))
+				return
+			}
+			for _, item := range items {
+				if !yield(decode[Reminder](item)) {
+					return
+				}
+			}
+			if len(items) < page {
+				return
+			}
+			from = items[page-1].Sort + backend.FirstSort
+		}
+	}
 }
 
 // Dismiss removes a reminder.

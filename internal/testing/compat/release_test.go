@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/slicelane/slicelane"
+	"github.com/slicelane/slicelane/internal/codec/xlsx/xlsxtest"
 )
 
 // TestRelease has this code's command finish the local batches that each released one began.
@@ -37,6 +38,10 @@ func testRelease(t *testing.T, p programs) {
 	if p.format > 1 {
 		t.Run("damaged", func(t *testing.T) { newDesk(t, p).testDamaged() })
 		t.Run("once", func(t *testing.T) { newDesk(t, p).testOnce() })
+		for name, id := range map[string][]string{"by date": {"--id", "day"}, "by place": nil} {
+			t.Run("workbook "+name, func(t *testing.T) { newDesk(t, p).testWorkbook(id) })
+		}
+		t.Run("workbook by reference", func(t *testing.T) { newDesk(t, p).testWorkbookByReference() })
 	}
 	for out, flags := range map[string][]string{"out.jsonl": nil, "out.csv": {"--lanes", "4"}} {
 		for name, test := range map[string]func(desk, string, []string){
@@ -83,6 +88,36 @@ func (d desk) testOnce() {
 		d.Errorf("the slices %v were called, and the batch ended as %+v", calls, ended)
 	}
 	d.wantRows("out.csv", []int{3, 17})
+}
+
+// sendWorkbook has the released command do a workbook whose date it reads as the sheet shows it. It returns the line for another batch of it.
+func (d desk) sendWorkbook(id []string) []string {
+	d.write("in.xlsx", xlsxtest.New(xlsxtest.Rows("ref,day\nR1,46347")).Formats("dd.mm.yyyy").Styled("46347", 1).Namespaced().Zip())
+	d.run(d.released, 0, execLine("run", append(id, "in.xlsx", "--once")...)...)
+	return execLine("run", append(id, "in.xlsx", "--once", "--key", "second")...)
+}
+
+func (d desk) testWorkbook(id []string) {
+	line := d.sendWorkbook(id)
+	for _, when := range []string{"kept", "pruned"} {
+		command := d.command(d.current, line)
+		if err := command.Run(); command.ProcessState.ExitCode() != 2 || !strings.Contains(fmt.Sprint(command.Stderr), "before the upgrade") || len(d.calls()) != 1 {
+			d.Fatalf("%s: got %v after %d calls:\n%s", when, err, len(d.calls()), command.Stderr)
+		}
+		d.check(d.command(d.current, []string{"prune", "--older-than", "0s", "--yes"}).Run())
+	}
+	d.run(d.current, 0, slices.Insert(line, 2, "--again")...)
+	if len(d.calls()) != 2 {
+		d.Errorf("--again has brought the calls to %d", len(d.calls()))
+	}
+}
+
+// testWorkbookByReference meets the same ID with other contents.
+func (d desk) testWorkbookByReference() {
+	d.run(d.current, 3, slices.Insert(d.sendWorkbook([]string{"--id", "ref"}), 2, "--rejects", "bad.csv")...)
+	if rejects := d.read("bad.csv"); len(d.calls()) != 1 || !strings.Contains(rejects, "only the spelling") {
+		d.Errorf("%d calls, and the rejects:\n%s", len(d.calls()), rejects)
+	}
 }
 
 // testSameIDs gives each flag that is part of a batch's identity. Another ID would run an ended batch again.

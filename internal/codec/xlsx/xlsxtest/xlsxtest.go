@@ -74,3 +74,35 @@ func (b Book) Zip() string {
 	_ = w.Close()
 	return file.String()
 }
+
+// Namespaced adds the namespaces and the list of types, which other readers than ours insist on.
+func (b Book) Namespaced() Book {
+	const (
+		root      = "http://schemas.openxmlformats.org/"
+		main      = `xmlns="` + root + `spreadsheetml/2006/main"`
+		relations = root + "officeDocument/2006/relationships"
+	)
+	names := strings.NewReplacer(
+		"<Relationships>", `<Relationships xmlns="`+root+`package/2006/relationships">`, `Type="x/`, `Type="`+relations+"/",
+		`<workbook xmlns:r="x">`, "<workbook "+main+` xmlns:r="`+relations+`">`,
+		"<worksheet>", "<worksheet "+main+">", "<styleSheet>", "<styleSheet "+main+">")
+	for part, contents := range b {
+		b[part] = names.Replace(contents)
+	}
+	return b.With("[Content_Types].xml", `<Types xmlns="`+root+`package/2006/content-types"/>`)
+}
+
+// Formats gives the styles from 1 on these number formats.
+func (b Book) Formats(codes ...string) Book {
+	var formats, styles string
+	for i, code := range codes {
+		formats += fmt.Sprintf(`<numFmt numFmtId="%d" formatCode="%s"/>`, 164+i, html.EscapeString(code))
+		styles += fmt.Sprintf(`<xf numFmtId="%d"/>`, 164+i)
+	}
+	return b.With(Styles, "<styleSheet><numFmts>"+formats+"</numFmts><cellXfs><xf/>"+styles+"</cellXfs></styleSheet>")
+}
+
+// Styled gives the first cell that stores a number one of the styles.
+func (b Book) Styled(number string, style int) Book {
+	return b.Edit(Sheet, "<c><v>"+number+"</v>", fmt.Sprintf(`<c s="%d"><v>%s</v>`, style, number))
+}
