@@ -111,12 +111,14 @@ func (r *run) faults(a *account, s *state.Slice, from int, counts func(failure) 
 		}
 	}()
 	for number := from; number <= s.Last().N; number++ {
-		if by := a.workers[[2]int{s.N, number}]; by != nil && by.Unlucky() {
+		attempt := [2]int{s.N, number}
+		switch by := a.workers[attempt]; {
+		case r.waitsForItsGroup(a) && strings.Contains(a.attempts[attempt].Error, "middle of this group"):
+			n++ // its calls and the waits between them took the whole timeout, whatever became of its worker later
+		case by != nil && by.Unlucky():
 			unlucky++
-		} else if r.killed[by] {
+		case r.killed[by]:
 			killed++
-		} else if r.waitsForItsGroup(a) && strings.Contains(a.attempts[[2]int{s.N, number}].Error, "middle of this group") {
-			n++ // its calls and the waits between them took the whole timeout
 		}
 	}
 	return n
