@@ -73,7 +73,7 @@ type Entry struct {
 	Totals state.Totals
 	// Stamps has, under --reuse, one for each record that is done or skipped. See AppendStamp.
 	Stamps []byte
-	// Yields says, in a flow, which records the outputs in Data are of.
+	// Yields says which records the outputs in Data are of.
 	Yields []Yield
 }
 

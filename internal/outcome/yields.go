@@ -2,7 +2,7 @@ package outcome
 
 import "iter"
 
-// In a flow, the log says which records each output is of. So the next step can lead it back to a line of the input.
+// The log says which records each output is of. So a trace, or the next step of a flow, can lead it back to a line of the input.
 
 // Yield is consecutive outputs of some records. With Each, every one of those has given so many by itself.
 // Otherwise they are those of a per-slice call that has not said which record each is for.

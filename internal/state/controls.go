@@ -22,8 +22,10 @@ func steerable(b *Batch, verb string) error {
 	switch {
 	case b.State == Failed || b.State == Cancelled:
 		return fault.Usagef("batch %s cannot be %s: it has ended as %s, and retry starts it again", b.ID, verb, b.State)
+	case b.State.Ended():
+		return fault.Usagef("batch %s cannot be %s: it has already ended as %s", b.ID, verb, b.State)
 	case b.Decided():
-		return fault.Usagef("batch %s cannot be %s: it is already %s", b.ID, verb, b.State)
+		return fault.Usagef("batch %s cannot be %s: it is about to end", b.ID, verb)
 	case b.Stopping():
 		return fault.Usagef("batch %s cannot be %s: it is stopping (%s)", b.ID, verb, b.Stop.Reason)
 	}

@@ -35,6 +35,9 @@ type Flow struct {
 	Owes bool `json:"owes,omitempty"`
 	// Approval is that of the last step to have asked for one.
 	Approval *ApprovalStatus `json:"approval,omitempty"`
+	// ReadWhole says that the first step has cut all of the input, and Notice is that of the first step to have one.
+	ReadWhole bool   `json:"read_whole,omitempty"`
+	Notice    string `json:"notice,omitempty"`
 	// RejectsHaveIDs says that a step with rejects has --id or --once.
 	RejectsHaveIDs bool `json:"rejects_have_ids,omitempty"`
 }
@@ -75,11 +78,15 @@ func SumSteps(b *Batch, steps []*Batch, command int) error {
 	}
 	f := &b.Flow
 	f.Steps, f.Planned, f.RejectsHaveIDs = nil, nil, false
+	f.ReadWhole, f.Notice = steps[0].ReadWhole(), ""
 	b.Ledger, b.Code = Ledger{}, steps[0].Code[:min(len(steps[0].Code), 1)]
 	for _, step := range steps {
 		f.Steps = append(f.Steps, stepSummary(step))
 		f.RejectsHaveIDs = f.RejectsHaveIDs || step.Settings.Identified() && step.Ledger.Rejected() > 0
 		f.Approval = cmp.Or(step.approvalStatus(), f.Approval)
+		if f.Notice == "" && step.Active() && step.Notice() != "" {
+			f.Notice = inStep(step, step.Notice())
+		}
 		f.Released = f.Released || step.HasReleased()
 		b.Ledger.Settled.Merge(&step.Ledger.Settled)
 		b.Ledger.Unsettled.Merge(&step.Ledger.Unsettled)

@@ -77,13 +77,14 @@ type Tally struct {
 	Wasted         Totals        `json:"wasted,omitempty"`
 	Sums           Sums          `json:"sums,omitempty"`
 	ByLaterVersion VersionCounts `json:"by_later_version,omitempty"`
-	// Outputs are only counted in a flow.
+	// Outputs is as in Counts.
 	Outputs int64 `json:"outputs,omitempty"`
 	// Waiting counts the records whose answer is still out. Unsought is as in Counts, and SlicesWaiting counts the slices of the others.
 	Waiting       int64 `json:"waiting,omitempty"`
 	Unsought      int64 `json:"unsought,omitempty"`
 	SlicesWaiting int   `json:"slices_waiting,omitempty"`
 	SlicesAsleep  int   `json:"slices_asleep,omitempty"`
+	SlicesRunning int   `json:"slices_running,omitempty"`
 }
 
 // Add counts s.
@@ -98,6 +99,9 @@ func (t *Tally) Add(s *Slice) {
 		if s.Last().Result == Damaged {
 			t.SlicesDamaged++
 		}
+	}
+	if s.State == SliceRunning {
+		t.SlicesRunning++
 	}
 	if s.Asleep {
 		t.SlicesAsleep++
@@ -128,6 +132,7 @@ func (t *Tally) Merge(more *Tally) {
 	t.SlicesFailed += more.SlicesFailed
 	t.SlicesDamaged += more.SlicesDamaged
 	t.SlicesAsleep += more.SlicesAsleep
+	t.SlicesRunning += more.SlicesRunning
 	t.SlicesWaiting += more.SlicesWaiting
 	t.Waiting += more.Waiting
 	t.Unsought += more.Unsought

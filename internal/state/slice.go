@@ -95,7 +95,7 @@ type Counts struct {
 	Waiting int `json:"waiting,omitempty"`
 	// Unsought counts those of Waiting that are out of attempts, so that only a retry looks for their answers.
 	Unsought int `json:"unsought,omitempty"`
-	// Outputs counts, in a flow, those that the records have given.
+	// Outputs counts those that the records have given. Outside a flow, a job that only copies its records counts none.
 	Outputs int `json:"outputs,omitempty"`
 	// Failures counts the errors in the log, whatever came of the next call.
 	Failures int `json:"failures,omitempty"`

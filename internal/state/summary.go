@@ -132,7 +132,9 @@ func (b *Batch) Summary() Summary {
 	s.Slices.Total = b.Slicer.Written.Slices
 	s.Slices.Done = b.Ledger.Settled.SlicesDone
 	s.Slices.Failed = b.Ledger.Settled.SlicesFailed
-	s.Outputs = b.Ledger.Settled.Outputs + b.Ledger.Unsettled.Outputs
+	if b.InFlow() {
+		s.Outputs = b.Ledger.Settled.Outputs + b.Ledger.Unsettled.Outputs
+	}
 	if b.IsFlow() {
 		s.addSteps(b.Flow.Steps)
 	}

@@ -29,6 +29,8 @@ type Throttle struct {
 	// theirs at a pause or a restart, so NotBefore then makes all of them wait for that.
 	BusyUntil clock.Time `json:"busy_until,omitempty"`
 	NotBefore clock.Time `json:"not_before,omitempty"`
+	// Refused is when the downstream, after a while without any success, was too busy for a call.
+	Refused clock.Time `json:"refused,omitempty"`
 	// Budget names the total whose budget has paused the batch, After the --pause-after that has, or else Question.
 	// Drained says that no slice has run since.
 	Budget   string   `json:"budget,omitempty"`
@@ -102,6 +104,18 @@ func narrow(b *Batch, look Look, now Now) {
 	if n.Lanes = open; open == b.Settings.Lanes {
 		*n = Narrowing{}
 	}
+}
+
+// TurnedAway reports a batch for whose calls the downstream has been too busy, and none of which has succeeded since.
+func (b *Batch) TurnedAway() bool { return b.Throttle.Refused > b.Ledger.LastCommit }
+
+// NoteRefusal notes a call that the downstream was too busy for, if none has succeeded for so long. That is one write for each stall.
+func NoteRefusal(b *Batch, quiet time.Duration, now Now) error {
+	if b.TurnedAway() || now.Sub(max(b.Ledger.LastCommit, b.RoundStarted)) < quiet {
+		return fault.ErrNoChange
+	}
+	b.Throttle.Refused = now.Time
+	return nil
 }
 
 // NoteBusy notes a long wait that the downstream has asked for. Many lanes may bring much the same news.

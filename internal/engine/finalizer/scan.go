@@ -209,6 +209,7 @@ func (s *scanner) note(slice *state.Slice, span state.Span, found *findings) boo
 		found.NotTableHeld++
 	}
 	found.addSigns(slice.Signs, slice.LastError())
+	found.LastCommit = max(found.LastCommit, slice.Signs.Success.Ended)
 	if slice.Settled() {
 		found.Settled.Add(slice)
 		if slice.State == state.SliceDone {

@@ -21,9 +21,11 @@ type records struct {
 	perRecord bool
 	harmless  bool
 	inFlow    bool
-	groups    groups
-	ids       []ids.Identity
-	places    outcome.Places
+	// copies says that each record that is done is its own output.
+	copies bool
+	groups groups
+	ids    []ids.Identity
+	places outcome.Places
 	// mask takes the batch's secrets out of an error that is to be stored.
 	mask func(string) string
 
@@ -42,6 +44,7 @@ type records struct {
 func newRecords(b *state.Batch, job *handler.Job, w *transport.Work) *records {
 	r := &records{job: job, work: w, perRecord: job.Transport.PerRecord(w.Settings), groups: findGroups(w), ids: ids.Of(b, w.Records, job.Takes), mask: b.Mask}
 	r.harmless, r.inFlow = job.Harmless(w.Settings), b.InFlow()
+	_, r.copies = job.Transport.(transport.Copier)
 	identified := b.Settings.Identified()
 	for i := range w.Records {
 		place := outcome.Place{File: w.Records[i].File, Line: w.Records[i].Line, Number: w.Records[i].Number}

@@ -335,7 +335,7 @@ func (r *reuser) logReused(h hit, outputs []sink.Wanted) {
 
 func (r *reuser) concludeAs(e outcome.Entry, record int) {
 	if !r.concluded[record] {
-		e.Range, e.Yields = outcome.One(record), r.ownYields(record, e.Data)
+		e.Range, e.Yields = outcome.One(record), ownYields(record, e.Data)
 		r.writer.add([]outcome.Entry{e}, true)
 		r.concluded[record], r.madeProgress = true, true
 	}

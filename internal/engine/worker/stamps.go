@@ -58,7 +58,7 @@ func (t *task) addStamped(x exception, output []byte, flags outcome.Flags, times
 	if x.kind != outcome.Rejected {
 		before := len(r.stamps)
 		r.stamps = outcome.AppendStamp(r.stamps, t.keys[x.record], output)
-		e.Data, e.Stamps, e.Yields = output, slices.Clip(r.stamps[before:]), t.ownYields(x.record, output)
+		e.Data, e.Stamps, e.Yields = output, slices.Clip(r.stamps[before:]), ownYields(x.record, output)
 	}
 	if x.kind == outcome.Done && flags.Is(outcome.Reused) {
 		e.Text = t.work.Batch

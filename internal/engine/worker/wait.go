@@ -40,11 +40,19 @@ func (f *failures) waitAsAsked(ctx context.Context, t *task, wait time.Duration)
 		// If this fails, only this slice keeps the wait over a restart.
 		_, _ = f.store.UpdateBatch(context.WithoutCancel(ctx), f.gate.latest, func(b *state.Batch) error { return state.NoteBusy(b, until) })
 	}
+	f.noteRefusal(ctx)
 	if !again {
 		f.gate.stopFor(wait)
 		f.note = f.explain(call, t.err)
 	}
 	return again
+}
+
+// noteRefusal tells operators of a batch that gets nothing but waits, which are no errors and would not show otherwise.
+func (f *failures) noteRefusal(ctx context.Context) {
+	quiet := 2*f.host.Renewal + f.host.Stall // the batch hears of a success only when a lease is renewed
+	note := func(b *state.Batch) error { return state.NoteRefusal(b, quiet, f.host.Now()) }
+	_, _ = f.store.UpdateBatch(ctx, f.gate.latest, note) // the next refusal tries again
 }
 
 // backOff takes a call that the downstream was too busy for, without saying for how long. That uses no attempt

@@ -11,10 +11,10 @@ func yieldOf(record int, output []byte) outcome.Yield {
 	return outcome.Yield{Range: outcome.One(record), Outputs: bytes.Count(output, []byte("\n")), Each: true}
 }
 
-// yields says, in a flow, which records the output of the task's last call is of.
+// yields says which records the output of the task's last call is of. Of a job that copies its records, only a next step needs to be told.
 func (t *task) yields() []outcome.Yield {
 	r := &t.result
-	if !t.inFlow || len(t.answer.Output) == 0 {
+	if t.copies && !t.inFlow || len(t.answer.Output) == 0 {
 		return nil
 	}
 	r.yields = r.yields[:0]
@@ -32,9 +32,6 @@ func (t *task) yields() []outcome.Yield {
 }
 
 // ownYields is yields for an output that is known to be one record's.
-func (r *records) ownYields(record int, output []byte) []outcome.Yield {
-	if !r.inFlow {
-		return nil
-	}
+func ownYields(record int, output []byte) []outcome.Yield {
 	return outcome.AppendYield(nil, yieldOf(record, output))
 }

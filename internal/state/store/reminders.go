@@ -103,6 +103,11 @@ func (s *Store) AllReminders(ctx context.Context, agenda Agenda) iter.Seq2[*Remi
 	}
 }
 
+// RoundsSince returns the reminders of the rounds that have begun after a time, unless the sweep has found them ended.
+func (s *Store) RoundsSince(ctx context.Context, since clock.Time) ([]*Reminder, error) {
+	return list[Reminder](ctx, s, string(Open), instant(since+1), last)
+}
+
 // Dismiss removes a reminder.
 func (s *Store) Dismiss(ctx context.Context, agenda Agenda, r *Reminder) error {
 	return s.table.Delete(ctx, r.key(agenda))
