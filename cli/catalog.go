@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/slicelane/slicelane/internal/engine/control"
 	"github.com/slicelane/slicelane/internal/fault"
@@ -25,6 +24,7 @@ func (a *app) say(line string) { a.relay(line) }
 
 // readCatalog adds the jobs of the slicelane.toml in the current folder, if there is one.
 func (a *app) readCatalog(ctx context.Context) error {
+	a.carried = a.jobs
 	dir, err := os.Getwd()
 	if err != nil {
 		return nil //nolint:nilerr // a folder that is gone has no such file
@@ -90,26 +90,20 @@ func (a *app) jobsOf(ctx context.Context, b *state.Batch) (handler.Jobs, error) 
 	return a.handlerJobs(ctx, b.Settings.Handler, b.Job)
 }
 
-// runs counts the batches that this process is running, and keeps the errors of their handlers' ends.
-type runs struct {
-	mu     sync.Mutex
-	active int
-	failed error
+// afresh returns an app that has loaded no handler yet, and so will run each as its file is by then.
+func (a *app) afresh(ctx context.Context) (*app, error) {
+	fresh := &app{console: a.console, handlers: map[[2]string]handler.Jobs{}, stateDir: a.stateDir, stateNamed: a.stateNamed, asJSON: a.asJSON}
+	for _, job := range a.carried {
+		fresh.jobs = append(fresh.jobs, new(*job)) // a job keeps the versions that it has given
+	}
+	return fresh, fresh.readCatalog(ctx)
 }
 
-// beginRun returns the function to call when a batch's run is over. The last one ends the handlers' processes, which batches share.
-func (a *app) beginRun() (end func()) {
-	a.runs.mu.Lock()
-	defer a.runs.mu.Unlock()
-	a.runs.active++
-	return func() {
-		a.runs.mu.Lock()
-		defer a.runs.mu.Unlock()
-		a.runs.active--
-		if a.runs.active == 0 {
-			a.runs.failed = errors.Join(a.runs.failed, a.closeJobs())
-		}
-	}
+// noteUndone keeps the error of a handler's end, for finish.
+func (a *app) noteUndone(err error) {
+	a.loading.Lock()
+	defer a.loading.Unlock()
+	a.undone = errors.Join(a.undone, err)
 }
 
 // closeJobs lets the handlers' processes finish their work and exit.
@@ -122,13 +116,11 @@ func (a *app) closeJobs() error {
 
 // finish fails a command whose handlers have left work undone, whatever has become of its batch.
 func (a *app) finish(code exitCode) exitCode {
-	a.runs.mu.Lock()
-	defer a.runs.mu.Unlock()
-	err := errors.Join(a.runs.failed, a.closeJobs())
-	if err == nil {
+	a.noteUndone(a.closeJobs())
+	if a.undone == nil {
 		return code
 	}
-	for line := range strings.Lines("slicelane: " + err.Error()) {
+	for line := range strings.Lines("slicelane: " + a.undone.Error()) {
 		a.say(strings.TrimSuffix(line, "\n"))
 	}
 	if code == exitInterrupted {

@@ -41,12 +41,14 @@ func Main(jobs ...slicelane.Job) {
 // app is what all subcommands share.
 type app struct {
 	*console
-	jobs    handler.Jobs
-	catalog *catalog.Catalog
+	// carried are the jobs of this program, and jobs those along with the catalog's.
+	carried, jobs handler.Jobs
+	catalog       *catalog.Catalog
 	// handlers holds the jobs that have been loaded from a file, by its path and their name.
 	handlers map[[2]string]handler.Jobs
 	loading  sync.Mutex
-	runs     runs
+	// undone is the work that handlers have left undone as they ended.
+	undone error
 	// makesCalls says that the subcommand may run a batch in this process, so a stop has calls to wait for.
 	makesCalls atomic.Bool
 

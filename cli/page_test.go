@@ -34,7 +34,13 @@ func TestBrowserShowsAKilledBatchAsStoppedWithTrueCounts(t *testing.T) {
 	run.wait(killed)
 	tab.Shows("#state", "stopped")
 	tab.Shows("#figures", "3 of 5")
+	tab.Shows("#doubts", "A crash cut off the calls for 1 record")
 	tab.Fits("stopped")
+	tab.Click("#doubts a")
+	tab.Shows("#records", "line 4", "in doubt", "Look it up downstream")
+	tab.Shows("#record-pages", "1 record")
+	tab.Fits("doubt")
+	tab.Click("[data-tab=overview]")
 
 	p.release()
 	p.release()
@@ -99,4 +105,57 @@ func TestBrowserShowsWhatHasBeenStaged(t *testing.T) {
 	tab.Shows("#figures", "7 records, in 2 additions")
 	tab.Lacks("#figures", "0 of 0")
 	tab.Fits("staged")
+}
+
+const mendable = `import os, time, slicelane
+
+@slicelane.per_record()
+def pay(record):
+    time.sleep(0.05)
+    BODY
+`
+
+func (d desk) writeHandler(body string) {
+	d.must(os.WriteFile(d.path("pay.py"), []byte(strings.Replace(mendable, "BODY", body, 1)), 0o600))
+}
+
+func TestBrowserRetriesAndResumesWithTheFileAsItIsNow(t *testing.T) {
+	d := newDesk(t)
+	d.numbered(2000)
+	d.writeHandler(`raise slicelane.Fatal("no password")`)
+	d.run(1, "run", "pay.py", "in.jsonl", "--lanes", "1")
+	tab := d.page().open(d.status("pay").Batch)
+
+	// The refusal comes after the handler has been loaded.
+	tab.Click("#retry")
+	tab.Click("#ask-retry summary")
+	tab.Type("#retry-fields [name=lanes]", "5000\r")
+	tab.Shows("#ask-retry .refusal", "Lanes is 5000")
+	d.writeHandler(`return "second"`)
+	tab.Type("#retry-fields [name=lanes]", "1\r")
+	tab.Shows("#figures", "held by its 1 lane")
+
+	tab.Click("#pause")
+	tab.Shows("#state", "paused")
+	d.writeHandler(`return "third"`)
+	tab.Click("#resume")
+	tab.Until(`document.querySelectorAll("#details dd div").length === 3`)
+	tab.Lacks("#details", "(devel)")
+	tab.Click("[data-tab=records]")
+	tab.Shows("#records", "second")
+	tab.Type("#record-search", "third")
+	tab.Shows("#records", "third")
+}
+
+func TestBrowserDoesNotResumeAnotherProcessWithOldCode(t *testing.T) {
+	d := newDesk(t)
+	d.numbered(2000)
+	d.writeHandler(`print("called", file=__import__("sys").stderr, flush=True)`)
+	d.start("run", "pay.py", "in.jsonl", "--lanes", "1").await("called")
+	tab := d.page().open(d.status("pay").Batch)
+	tab.Click("#pause")
+	tab.Shows("#state", "paused")
+	d.writeHandler(`return "mended"`)
+	tab.Click("#resume")
+	tab.Shows("#refusal", "Job pay has changed", "would go on with the old code")
 }

@@ -36,7 +36,7 @@ job's batches. It exits 1 if there is no such record.`,
 		}
 		return inBatch(cmd, args)
 	}
-	cmd.Flags().Int64Var(&q.Line, "line", 0, "the record that begins on line `N`")
+	cmd.Flags().Int64Var(&q.Line, "line", 0, "the record that is on line `N`")
 	cmd.Flags().StringVar(&q.File, "file", "", "with --line, the `name` of its file within the input's folder")
 	cmd.Flags().StringVar(&q.ID, "id", "", "the record with this `value` in its --id columns, or with this ID")
 	return cmd
@@ -50,7 +50,7 @@ func (a *app) trace(ctx context.Context, s *workspace, b *state.Batch, q control
 	case len(found) == 0 && q.ID != "":
 		return fmt.Errorf("batch %s has read no record with the ID %q", b.ID, q.ID)
 	case len(found) == 0:
-		return fmt.Errorf("batch %s has read no record that begins on line %d", b.ID, q.Line)
+		return fmt.Errorf("batch %s has read no record on line %d", b.ID, q.Line)
 	case a.asJSON:
 		return a.printJSON(struct {
 			Batch   string          `json:"batch"`
@@ -136,6 +136,9 @@ func (a *app) printTrace(batch string, t control.Trace) {
 	for _, output := range t.Outputs {
 		rows = append(rows, []string{"Output", clip(output)})
 	}
+	if note := pairings[t.Paired]; note != "" {
+		rows = append(rows, []string{"", note})
+	}
 	if !t.At.IsZero() {
 		rows = append(rows, []string{"When", t.At.Local().Format(time.DateTime)})
 	}
@@ -146,6 +149,11 @@ func (a *app) printTrace(batch string, t control.Trace) {
 		rows = append(rows, []string{"Error", failure.At.Local().Format(time.DateTime) + "  " + fault.Headline(failure.Error)})
 	}
 	a.printTable("  ", rows)
+}
+
+var pairings = map[string]string{
+	control.ByPosition: "(matched by its position, as the job took several records in one call)",
+	control.ByCall:     "(of all the records in its call)",
 }
 
 func describeTraced(t control.Trace) string {

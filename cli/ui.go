@@ -3,18 +3,14 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	localbackend "github.com/slicelane/slicelane/internal/backend/local"
 	"github.com/slicelane/slicelane/internal/fault"
-	"github.com/slicelane/slicelane/internal/state"
 	"github.com/slicelane/slicelane/internal/ui"
 )
 
@@ -62,8 +58,9 @@ func (a *app) serveUI(ctx context.Context, listener net.Listener) error {
 
 	shown := ui.Backend{Control: s.Control, Name: "stack " + a.stackName, Advice: a.advice}
 	if s.local() {
-		r := &pageRunner{app: a, backend: s, ctx: ctx, stop: stop}
-		defer r.runs.Wait()
+		r := &pageRunner{machine: &machine{app: a, ctx: ctx, folder: s.folder, finalizer: s.runner.Finalizer}, backend: s, stop: stop}
+		defer r.all.Wait()
+		s.Machine = r
 		shown.Name, shown.Runner = "folder "+a.stateDir, r
 	}
 	server := &http.Server{
@@ -85,58 +82,4 @@ func (a *app) serveUI(ctx context.Context, listener net.Listener) error {
 		return err
 	}
 	return nil
-}
-
-// pageRunner runs the local batches that the page asks for, until ctx ends.
-type pageRunner struct {
-	*app
-	backend *workspace
-	ctx     context.Context
-	stop    context.CancelCauseFunc
-	runs    sync.WaitGroup
-}
-
-func (r *pageRunner) Check() error { return r.backend.folder.CheckPresent() }
-
-func (r *pageRunner) Changes(b *state.Batch) []string {
-	return changedEnvironment(r.backend, b)
-}
-
-// Run opens the folder anew, so that each run has an owner of its own, whose claims are free once it has stopped.
-func (r *pageRunner) Run(b *state.Batch) error {
-	release, err := lockSoon(r.backend.folder, b.ID)
-	if errors.Is(err, localbackend.ErrLocked) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	s, err := r.open(r.ctx)
-	if err != nil {
-		release()
-		return err
-	}
-	r.notef("Running batch %s.", b.ID)
-	r.runs.Go(func() {
-		b, err := r.runBatch(r.ctx, s, b, nil)
-		if errors.Is(err, fault.ErrStuck) {
-			// The handler still runs, so its claim must last until the process has ended.
-			r.stop(fmt.Errorf("batch %s: %w", b.ID, err))
-			return
-		}
-		s.close()
-		release()
-		r.report(b, err)
-	})
-	return nil
-}
-
-func (r *pageRunner) report(b *state.Batch, err error) {
-	if err == nil {
-		r.notef("Batch %s has ended as %s, with %s.", b.ID, b.State, recordCounts(b.Summary()))
-		return
-	}
-	if !errors.Is(err, context.Canceled) {
-		r.notef("slicelane: %s", oneLine(err.Error()))
-	}
-	r.notef("Batch %s has stopped, with %s. To resume:\n  %s", b.ID, recordCounts(b.Summary()), r.command("resume", b.ID, "--wait"))
 }

@@ -3,6 +3,7 @@
 package cli_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -29,7 +30,12 @@ func (d desk) page(variables ...string) page {
 // press sends what a button does, and returns the answer.
 func (p page) press(id, control string, code int) string {
 	p.Helper()
-	response, err := http.Post(p.url+"api/batches/"+id+"/"+control, "application/json", strings.NewReader("{}"))
+	looked, err := http.Get(p.url + "api/batches/" + id)
+	p.must(err)
+	defer looked.Body.Close()
+	var view struct{ Seen json.RawMessage }
+	p.must(json.NewDecoder(looked.Body).Decode(&view))
+	response, err := http.Post(p.url+"api/batches/"+id+"/"+control, "application/json", strings.NewReader(`{"seen": `+string(view.Seen)+`}`))
 	p.must(err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)

@@ -73,7 +73,7 @@ func (a *app) runBatch(ctx context.Context, s *workspace, b *state.Batch, progre
 	if err != nil {
 		return b, err
 	}
-	defer a.beginRun()()
+	defer func() { a.noteUndone(a.closeJobs()) }()
 	release, err := a.holdResults(ctx, &b.Settings)
 	if err != nil {
 		return b, err

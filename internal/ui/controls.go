@@ -1,14 +1,18 @@
 package ui
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
+	"maps"
 	"net/http"
+	"slices"
 
 	"github.com/slicelane/slicelane/internal/engine/control"
 	"github.com/slicelane/slicelane/internal/fault"
 	"github.com/slicelane/slicelane/internal/state"
+	"github.com/slicelane/slicelane/internal/state/settings"
 )
 
 // button is one of the page's buttons.
@@ -46,6 +50,8 @@ func offers(b *state.Batch, d *control.Diagnosis) []button {
 
 // choices are what goes with a button.
 type choices struct {
+	// Seen is how the batch stood on the page. The button acts on no other.
+	Seen state.Situation `json:"seen"`
 	// Set holds the fields that have been edited.
 	Set          map[string]string `json:"set"`
 	RejectFailed bool              `json:"reject_failed"`
@@ -74,11 +80,21 @@ func (s *server) steer(r *http.Request) (steered, error) {
 	if err != nil {
 		return steered{}, err
 	}
+	c := button(r.PathValue("button"))
+	if c != pause { // which does no harm, and must not fail in a hurry
+		ctx = control.AsSeen(ctx, with.Seen)
+	}
 	change, err := parseFields(with.Set, b)
+	err = cmp.Or(control.CheckSeen(ctx, b), err)
+	if err == nil && c == resume {
+		err = checkRaised(b, change.Budget)
+	}
+	if err == nil && s.Runner != nil && b.State == state.Paused && (c == resume || c == approve) {
+		err = s.Runner.LetGo(b)
+	}
 	if err != nil {
 		return steered{}, err
 	}
-	c := button(r.PathValue("button"))
 	runsHere := s.Runner != nil && (c == retry || (c == resume || c == approve) && s.Unattended(b))
 	if runsHere && !with.Anyway {
 		if changes := s.Runner.Changes(b); len(changes) > 0 {
@@ -86,10 +102,21 @@ func (s *server) steer(r *http.Request) (steered, error) {
 		}
 	}
 	defer s.listing.forget()
-	if b, err = s.apply(ctx, b, c, change, with); err == nil && runsHere {
+	b, err = s.apply(ctx, b, c, change, with)
+	if err == nil && runsHere {
 		err = s.Runner.Run(b)
 	}
 	return steered{}, err
+}
+
+// checkRaised refuses to resume with a budget that is used up as well, since resuming would remove that.
+func checkRaised(b *state.Batch, budgets settings.Amounts) error {
+	for _, name := range slices.Sorted(maps.Keys(budgets)) {
+		if spent := b.Ledger.Spent()[name]; spent.InexactFloat64() >= budgets[name] {
+			return fault.Usagef("the total %s is at %s already: give a budget above that", name, state.Spell(spent))
+		}
+	}
+	return nil
 }
 
 func (s *server) apply(ctx context.Context, b *state.Batch, c button, change state.Request, with choices) (_ *state.Batch, err error) {
@@ -102,19 +129,32 @@ func (s *server) apply(ctx context.Context, b *state.Batch, c button, change sta
 	case cancel:
 		return s.Cancel(ctx, b.ID)
 	case retry:
-		return s.Retry(ctx, b.ID, with.RejectFailed, change.Controls, change.Off...)
+		b, err = s.Retry(ctx, b.ID, with.RejectFailed, change.Controls, change.Off...)
+		if changes {
+			err = inFormsWords(err)
+		}
+		return b, err
 	case set:
 		if !changes {
 			return b, nil
 		}
-		return s.Set(ctx, b.ID, change.Controls, change.Off...)
+		b, err = s.Set(ctx, b.ID, change.Controls, change.Off...)
+		return b, inFormsWords(err)
 	case resume:
-		if changes { // first, so that no call starts under the old settings
-			if b, err = s.Set(ctx, b.ID, change.Controls, change.Off...); err != nil {
-				return nil, err
-			}
+		if !changes {
+			return s.TakeUp(ctx, b)
 		}
-		return s.TakeUp(ctx, b)
+		// The change comes first, so that no call starts under the old settings.
+		b, err = s.apply(ctx, b, set, change, with)
+		if err != nil {
+			return nil, err
+		}
+		changed := with.Seen
+		changed.Actions++
+		if change.Budget != nil {
+			changed.Lifts = ""
+		}
+		return s.TakeUp(control.AsSeen(ctx, changed), b)
 	}
 	return nil, fault.Usagef("there is no control %q", c)
 }

@@ -9,8 +9,12 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/slicelane/slicelane/internal/backend"
+	"github.com/slicelane/slicelane/internal/engine/control"
+	"github.com/slicelane/slicelane/internal/engine/runner"
 	"github.com/slicelane/slicelane/internal/fault"
 	"github.com/slicelane/slicelane/internal/state"
+	"github.com/slicelane/slicelane/internal/state/settings"
 	"github.com/slicelane/slicelane/internal/transport"
 )
 
@@ -47,7 +51,7 @@ func TestRefusedControlChangesNothing(t *testing.T) {
 		refused := func(c button, body, want string) {
 			t.Helper()
 			before := r.view(id).Status
-			if response := r.send(post(id, c, body)); response.Code != http.StatusBadRequest || !strings.Contains(response.Body.String(), want) {
+			if response := r.press(r.view(id), c, body); response.Code != http.StatusBadRequest || !strings.Contains(response.Body.String(), want) {
 				t.Errorf("%s %s: %d %s", c, body, response.Code, response.Body)
 			}
 			time.Sleep(time.Second)
@@ -69,5 +73,62 @@ func TestRefusedControlChangesNothing(t *testing.T) {
 		r.steer(id, cancel, "{}")
 		r.runs.Wait()
 		refused(retry, "{}", "no such job")
+	})
+}
+
+// beforeWrite is a table that lets something happen once, just before a write.
+type beforeWrite struct {
+	backend.Table
+	do *func()
+}
+
+func (b beforeWrite) Swap(ctx context.Context, writes ...backend.Write) ([]backend.Item, error) {
+	if do := *b.do; do != nil {
+		*b.do = nil
+		do()
+	}
+	return b.Table.Swap(ctx, writes...)
+}
+
+func TestButtonActsOnlyOnTheBatchAsItWasShown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, costsAThousand)
+		budget := settings.Amounts{"cents": 2000}
+		id := r.start(12, state.Controls{Lanes: 1, PauseAfter: new(0), Budget: budget})
+		r.runs.Wait()
+		seen := r.view(id)
+
+		// Another operator resumes it after all checks have passed, and it reaches its budget before the write lands.
+		meanwhile := func() {
+			r.steer(id, resume, "{}")
+			r.runs.Wait()
+		}
+		config := r.config
+		config.Table = beforeWrite{config.Table, &meanwhile}
+		_, err := runner.New(config).Resume(control.AsSeen(t.Context(), seen.Seen), id)
+		if !errors.Is(err, control.ErrStale) {
+			t.Errorf("a resume that lost the race gave %v", err)
+		}
+
+		for _, c := range []button{resume, approve, cancel, retry, set} {
+			r.same(string(c), r.press(seen, c, "{}").Code, http.StatusConflict)
+		}
+		v := r.view(id)
+		r.same("state, budget and records", []any{v.State, v.Controls.Budget, v.Records.Done}, []any{"paused", budget, int64(2)})
+	})
+}
+
+func TestFieldsTakeNumbersAsThePageSpellsThemAndNameNoFlags(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, tenASecond)
+		id := r.create(records(5), state.Settings{}).ID
+		r.steer(id, set, `{"set": {"budget": "cents=1,250,000.5,calls=7", "rate": "5,000"}}`)
+		c := r.view(id).Controls
+		r.same("budget and rate", []any{c.Budget, c.Rate}, []any{settings.Amounts{"cents": 1_250_000.5, "calls": 7}, 5000.0})
+		for body, want := range map[string]string{`{"rate": "1,5"}`: `rate cannot be \"1,5\"`, `{"lanes": "5,000"}`: `"lanes is 5000: give`} {
+			if refusal := r.press(r.view(id), set, `{"set": `+body+`}`).Body.String(); !strings.Contains(refusal, want) {
+				t.Errorf("%s: %s", body, refusal)
+			}
+		}
 	})
 }

@@ -2,10 +2,13 @@ package ui
 
 import (
 	"cmp"
+	"errors"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/slicelane/slicelane/internal/engine/control"
 	"github.com/slicelane/slicelane/internal/fault"
 	"github.com/slicelane/slicelane/internal/state"
 	"github.com/slicelane/slicelane/internal/state/settings"
@@ -29,7 +32,7 @@ func fieldsOf(b *state.Batch) (fields []field) {
 		values := slices.DeleteFunc(e.Words(&b.Settings, nil), func(word string) bool { return word == "--"+e.Flag })
 		fields = append(fields, field{
 			Flag: e.Flag, Section: e.Section, Value: strings.Join(values, ", "),
-			Help: strings.NewReplacer("'", "", "; repeatable", "; several with commas").Replace(e.Help),
+			Help: withFieldNames(strings.NewReplacer("'", "", "; repeatable", "; several with commas").Replace(e.Help)),
 			Lift: string(b.Ending.Verdict.Obstacle) == e.Flag,
 		})
 	}
@@ -43,20 +46,51 @@ func parseFields(edited map[string]string, b *state.Batch) (change state.Request
 		if i < 0 {
 			return change, fault.Usagef("there is no setting %q that can be changed", flag)
 		}
-		e, values := settings.All[i], []string{edited[flag]}
-		if strings.Contains(edited[flag], "=") {
-			values = strings.Split(edited[flag], ",")
+		e, values := settings.All[i], []string{withoutCommas(edited[flag])}
+		if strings.Contains(values[0], "=") {
+			values = strings.Split(values[0], ",")
 		}
 		for _, value := range values {
-			if value = strings.TrimSpace(value); e.Optional {
+			value = strings.TrimSpace(value)
+			if e.Optional {
 				value = cmp.Or(value, "none")
 			}
 			if err := e.Parse(value, &change.Settings, &change.Off); err != nil {
-				return change, fault.Usagef("%s cannot be %q: %w", strings.ReplaceAll(flag, "-", " "), value, err)
+				return change, fault.Usagef("%s cannot be %q: %w", fieldName(flag), value, err)
 			}
 		}
 	}
 	return change, cmp.Or(leavesOut("quota", b.Settings.Quota, change.Quota), leavesOut("budget", b.Settings.Budget, change.Budget))
+}
+
+// thousands matches a number as the page spells it. One such as 1,5 is left for its field to refuse.
+var thousands = regexp.MustCompile(`\b[1-9]\d{0,2}(?:,\d{3})+\b`)
+
+func withoutCommas(text string) string {
+	return thousands.ReplaceAllStringFunc(text, func(number string) string { return strings.ReplaceAll(number, ",", "") })
+}
+
+func fieldName(flag string) string { return strings.ReplaceAll(flag, "-", " ") }
+
+var flagNames = regexp.MustCompile(`--[a-z][a-z-]*`)
+
+// withFieldNames calls each setting what the form does. A flag that has no field stays a flag.
+func withFieldNames(text string) string {
+	return flagNames.ReplaceAllStringFunc(text, func(flag string) string {
+		name := strings.TrimPrefix(flag, "--")
+		if slices.ContainsFunc(settings.All, func(e settings.Entry) bool { return e.Live && e.Flag == name }) {
+			return fieldName(name)
+		}
+		return flag
+	})
+}
+
+// inFormsWords does that to the refusal of a change.
+func inFormsWords(err error) error {
+	if !fault.Is[*fault.UsageError](err) || errors.Is(err, control.ErrStale) {
+		return err
+	}
+	return fault.Usagef("%s", withFieldNames(err.Error()))
 }
 
 // leavesOut refuses a list of amounts without one that the batch has. A change only adds to such a list, so that one would stay unseen.

@@ -14,7 +14,7 @@ import (
 const (
 	// maxWatches bounds the batches whose attempts are kept in memory.
 	maxWatches = 8
-	// A batch is moving if it has committed within stillAfter. One that is
+	// A batch is moving if a record has had its outcome within stillAfter. One that is
 	// not is diagnosed less often the longer it stands, but every maxDiagnosisAge.
 	stillAfter      = 5 * time.Second
 	maxDiagnosisAge = 30 * time.Second
@@ -27,6 +27,8 @@ type follower struct {
 	mu       sync.Mutex
 	mirror   mirror
 	timeline timeline
+	// steps follows those of a flow.
+	steps []follower
 
 	diagnosis control.Diagnosis
 	diagnosed clock.Time
@@ -57,31 +59,34 @@ func (w *follower) refresh(ctx context.Context, e *control.Control, b *state.Bat
 	}
 	if w.mirror.changed {
 		w.timeline, w.mirror.changed = layOut(w.mirror.attempts), false
+		w.timeline.addOutcomes(w.mirror.traces)
 	}
 	return nil
 }
 
 // situation is what a diagnosis depends on, apart from the slices.
 type situation struct {
-	round    int
-	state    state.State
-	stop     state.Verdict
-	chore    state.Chore
-	trouble  string
-	progress clock.Time
+	round           int
+	state           state.State
+	stop            state.Verdict
+	chore           state.Chore
+	trouble, notice string
+	progress        clock.Time
 	// actions counts what operators have done, and waitsFor is the batch that this one waits for.
-	actions                    int
-	waitsFor                   string
-	unattended, outage, moving bool
+	actions            int
+	waitsFor           string
+	unattended, moving bool
 }
 
 // diagnose spares the engine's reads while the batch moves, or stands for a reason that only a control can change.
 func (w *follower) diagnose(ctx context.Context, c *control.Control, b *state.Batch, now clock.Time) (control.Diagnosis, error) {
 	is := situation{
-		round: b.Round, state: b.State, stop: b.Stop, chore: b.Ending.Chore, trouble: b.Trouble,
-		actions: b.Action.N, waitsFor: b.Order.WaitsFor, unattended: c.Unattended(b), outage: b.Throttle.Outage.Lasts(),
+		round: b.Round, state: b.State, stop: b.Stop, chore: b.Ending.Chore, trouble: b.Trouble, notice: b.Notice(),
+		actions: b.Action.N, waitsFor: b.Order.WaitsFor, unattended: c.Unattended(b),
 	}
-	if is.moving = b.Active() && !is.unattended && !is.outage && now.Sub(w.timeline.committed) < stillAfter; !is.moving {
+	hasWork := w.timeline.running || b.Ledger.Open.Waiting() > 0 // or else all that is left backs off
+	is.moving = b.Active() && !is.unattended && is.notice == "" && hasWork && now.Sub(w.timeline.lastOutcome) < stillAfter
+	if !is.moving {
 		is.progress = b.Looks.Progress
 	}
 	age := now.Sub(w.diagnosed)
@@ -100,7 +105,28 @@ func (w *follower) diagnose(ctx context.Context, c *control.Control, b *state.Ba
 	}
 	// The counts are always the latest.
 	d := w.diagnosis
-	d.Status, d.Trouble, d.LastCommit = b.Status(), b.Trouble, b.Ledger.LastCommit.UTC()
-	d.Unattended, d.Staged, d.History = is.unattended, w.diagnosis.Staged, w.diagnosis.History
+	d.Status, d.Trouble = b.Status(), b.Trouble
+	d.LastCommit = max(b.Ledger.LastCommit, w.timeline.lastOutcome).UTC()
+	d.Unattended, d.Staged, d.History, d.Tokens = is.unattended, w.diagnosis.Staged, w.diagnosis.History, w.diagnosis.Tokens
 	return d, nil
+}
+
+// pace is records a second, of late, and what keeps that from being higher.
+type pace struct {
+	Rate  float64 `json:"rate"`
+	Limit string  `json:"limit,omitempty"`
+}
+
+func (w *follower) pace(c *control.Control, b *state.Batch, d *control.Diagnosis, now clock.Time) (p pace) {
+	if d.Unattended {
+		return p
+	}
+	backsOff := len(d.BackingOff) > 0 && len(d.Running) == 0
+	if b.Active() && w.mirror.backlog() == 0 && d.Outage == nil && !backsOff {
+		// What it did before a pause, a change or an outage says nothing of its pace now.
+		since := max(b.RoundStarted, b.Action.At, b.Throttle.Outage.Ended)
+		p.Rate = w.timeline.rate(since, now, c.Host.Renewal+c.Host.Tick)
+	}
+	p.Limit = limitOf(b, p.Rate)
+	return p
 }

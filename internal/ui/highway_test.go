@@ -27,7 +27,7 @@ func traffic(n, lanes int, shared bool) []*attempt {
 		if shared {
 			a.Lane = 0
 		}
-		attempts[i], free[lane] = &attempt{Attempt: a, slice: i, records: 1}, a.Ended
+		attempts[i], free[lane] = &attempt{Attempt: a, slice: i}, a.Ended
 	}
 	return attempts
 }
@@ -94,7 +94,7 @@ func BenchmarkCharts(b *testing.B) {
 			var text []byte
 			for b.Loop() {
 				line := layOut(attempts)
-				text, _ = json.Marshal(batchView{Highway: line.highway(whole(&line), line.last, false), Throughput: line.throughput(whole(&line))})
+				text, _ = json.Marshal(batchView{Highway: line.highway(whole(&line), line.last, false), Throughput: line.throughput(whole(&line), line.last)})
 			}
 			b.ReportMetric(float64(len(text)), "bytes")
 		})

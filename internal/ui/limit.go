@@ -3,6 +3,7 @@ package ui
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 
@@ -13,12 +14,26 @@ import (
 // nearly is the share of a limit from which a batch is taken to be held by it.
 const nearly = 0.85
 
+// callsInLane is how many calls at once each lane makes, in a batch that finds that for itself. Naming the lanes ends that,
+// so the page names this number along with them. It is 0 for any other batch.
+func callsInLane(b *state.Batch, rate float64) int {
+	if !b.Throttle.Auto || !b.PerRecord {
+		return 0
+	}
+	const most = 1000
+	call := b.Throttle.Success.Ended.Sub(b.Throttle.Success.Began)
+	return int(min(max(math.Ceil(max(b.Settings.Rate, rate)*call.Seconds()/float64(max(b.Settings.Lanes, 1))), 1), most))
+}
+
 // limitOf says what keeps a batch that does rate records a second from going faster.
 func limitOf(b *state.Batch, rate float64) string {
 	s, records := &b.Settings, b.Summary().Records
-	if b.Active() && b.Throttle.Outage.Lasts() {
+	switch {
+	case b.Active() && b.Throttle.Outage.Lasts():
 		return "the outage"
-	} else if rate == 0 {
+	case b.Active() && b.TurnedAway():
+		return "the downstream, which is too busy"
+	case rate == 0:
 		return ""
 	}
 	totals := b.Ledger.Spent()

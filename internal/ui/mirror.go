@@ -3,9 +3,11 @@ package ui
 import (
 	"context"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/slicelane/slicelane/internal/clock"
 	"github.com/slicelane/slicelane/internal/engine/control"
 	"github.com/slicelane/slicelane/internal/state"
 )
@@ -14,8 +16,12 @@ const (
 	// One refresh reads up to runsAtOnce runs of slices at a time, and
 	// slicesARefresh in all, so that a large batch appears while it is being read.
 	slicesARefresh = 16384
-	longestRun     = 2048
+	longestRun     = 256
 	runsAtOnce     = 8
+	// The log of a slice with one attempt is read only if that took longAttempt or more. If it is an object, the batch must
+	// also have no more than fewSlices, beyond which one slice is too small a part of the charts to be worth a request.
+	longAttempt = 2 * time.Second
+	fewSlices   = 2048
 	// errorRunes is how much of its error an attempt keeps for its bar.
 	errorRunes = 160
 )
@@ -36,10 +42,12 @@ type mirror struct {
 
 // trace is what the mirror knows of one slice.
 type trace struct {
-	last    *attempt
-	handled int
-	failed  bool // an attempt has ended in an error
-	done    bool
+	last *attempt
+	// stretches has the times of handled records, and has them from the log for logged of those.
+	stretches       []stretch
+	handled, logged int
+	failed          bool // an attempt has ended in an error
+	done            bool
 	// settled is the round in which the ledger had settled the slice when it was read.
 	settled int
 }
@@ -48,8 +56,8 @@ type trace struct {
 type attempt struct {
 	state.Attempt
 	slice int
-	// records is its share of what the slice has committed.
-	records float64
+	// reported is the time of its latest outcome that is known.
+	reported clock.Time
 	// repeats says that an earlier attempt at the slice failed.
 	repeats bool
 	row     int
@@ -81,6 +89,7 @@ func (m *mirror) refresh(ctx context.Context, e *control.Control, b *state.Batch
 		}
 		for _, s := range page.slices {
 			m.note(s)
+			m.noteOutcomes(s, page.stretches[s.N], e.Host.Clock())
 			if !m.unread[i].Begun() {
 				m.traces[s.N].settled = m.round
 			}
@@ -122,9 +131,12 @@ func (m *mirror) want(span state.Span) {
 type page struct {
 	slices []*state.Slice
 	errors []control.AttemptError
+	// stretches holds those of the slices whose logs were read.
+	stretches map[int][]stretch
 }
 
 func (m *mirror) read(ctx context.Context, e *control.Control, b *state.Batch, run state.Span) (p page, _ error) {
+	p.stretches = map[int][]stretch{}
 	for s, err := range e.Slices(ctx, b, run.From, run.To) {
 		if err == nil && len(s.Attempts) > 0 && s.Attempts[0].N > m.traces[s.N].ended()+1 {
 			s.Attempts, err = e.Attempts(ctx, b, s)
@@ -136,10 +148,31 @@ func (m *mirror) read(ctx context.Context, e *control.Control, b *state.Batch, r
 		if err != nil {
 			return p, err
 		}
+		if m.needsLog(b, s) {
+			log, err := e.Log(ctx, b, s)
+			if err != nil {
+				return p, err
+			}
+			p.stretches[s.N] = stretchesIn(log, s.Attempts)
+		}
 		p.errors = append(p.errors, failures...)
 		p.slices = append(p.slices, s)
 	}
 	return p, nil
+}
+
+// needsLog reports a slice whose item says too little of when its outcomes came. That is asked once for each attempt that ends.
+func (m *mirror) needsLog(b *state.Batch, s *state.Slice) bool {
+	t, last := &m.traces[s.N], s.Last()
+	ended := last.N
+	if last.Result == "" {
+		ended--
+	}
+	if ended <= t.ended() || s.Counts.Handled() <= t.logged {
+		return false
+	}
+	isCheap := s.Log.Inline != nil || b.Slicer.Written.Slices <= fewSlices
+	return last.N > 1 || isCheap && last.Ended.Sub(last.Started) >= longAttempt
 }
 
 // newErrors returns those of the attempts that have ended since the mirror last read a slice.
@@ -172,7 +205,6 @@ func (t *trace) ended() int {
 // note enters what is new about a slice.
 func (m *mirror) note(s *state.Slice) {
 	t := &m.traces[s.N]
-	var ended []*attempt
 	for _, a := range s.Attempts {
 		if a.N <= t.ended() {
 			continue
@@ -187,22 +219,33 @@ func (m *mirror) note(s *state.Slice) {
 		if a.Error != "" {
 			t.last.Error, t.failed = clip(a.Error, errorRunes), true
 		}
-		if a.Result != "" {
-			ended = append(ended, t.last)
-		}
 	}
-	credit(ended, s.Counts.Handled()-t.handled)
-	t.handled, t.done = s.Counts.Handled(), s.State == state.SliceDone
+	t.done = s.State == state.SliceDone
 }
 
-// credit shares records out among the attempts that may have committed them. A slice stores only their sum.
-func credit(ended []*attempt, records int) {
-	if clean := slices.DeleteFunc(slices.Clone(ended), func(a *attempt) bool { return a.Error != "" }); len(clean) > 0 {
-		ended = clean
+// noteOutcomes enters when a slice's records got theirs. logged is what its log has said, if that was read.
+func (m *mirror) noteOutcomes(s *state.Slice, logged []stretch, now clock.Time) {
+	t := &m.traces[s.N]
+	if t.last == nil {
+		return
 	}
-	for _, a := range ended {
-		a.records = float64(records) / float64(len(ended))
+	before := t.handled
+	if logged != nil {
+		t.stretches, t.handled = logged, 0
+		for _, one := range logged {
+			t.handled += one.records
+		}
+		t.logged, t.last.reported = t.handled, logged[len(logged)-1].to
 	}
+	if more := s.Counts.Handled() - t.handled; more > 0 {
+		latest := latestStretch(s, more, t.last.reported, now)
+		t.stretches = append(t.stretches, latest)
+		t.handled, t.last.reported = s.Counts.Handled(), latest.to
+	}
+	if t.done && logged == nil {
+		t.stretches = coarsen(t.stretches)
+	}
+	m.changed = m.changed || t.handled != before
 }
 
 // backlog is the number of slices that are still to be read.

@@ -3,34 +3,33 @@
 package ui
 
 import (
-	"context"
 	"testing"
-
-	"github.com/slicelane/slicelane/internal/codec"
-	"github.com/slicelane/slicelane/internal/engine/runner"
-	"github.com/slicelane/slicelane/internal/handler"
-	"github.com/slicelane/slicelane/internal/state"
-	"github.com/slicelane/slicelane/internal/testing/jobtest"
-	"github.com/slicelane/slicelane/internal/transport"
 )
 
-func TestAFlowShowsItsSteps(t *testing.T) {
-	r := newRig(t, func(_ context.Context, _ *transport.Work, answer *transport.Answer) error {
-		answer.Output = append(answer.Output, "1\n2\n"...)
-		return nil
-	})
-	second := jobtest.PerSlice("second", func(_ context.Context, _ []codec.Record, answer *transport.Answer) error {
-		answer.Reject(0, "too small")
-		return nil
-	})
-	r.config.Jobs = append(r.config.Jobs, second, &handler.Job{Name: "flow", Steps: []string{"job", "second"}})
-	r.must(r.config.Objects.Put(r.Context(), "/in.jsonl", []byte(records(1))))
-	b, _, err := runner.New(r.config).Start(r.Context(), state.Request{Job: "flow", Settings: state.Settings{Input: "/in.jsonl"}})
-	r.must(err)
-	r.must(r.Run(b))
-	r.runs.Wait()
+func TestBrowserDrawsAFlowAsItsSteps(t *testing.T) {
+	t.Parallel()
+	r, id := withFlow(t)
+	page := r.open("/")
+	page.Shows("#rows", "3 steps")
+	r.same("records and rejects in the list", page.texts("#rows .number")[:2], []string{"20", "3"})
+	page.Click("#rows a")
 
-	page := r.open("/#" + b.ID)
-	page.Shows("#steps", "1 read, 1 done, 0 rejected, 2 outputs", "2 read, 1 done, 1 rejected, 0 outputs")
-	page.Shows("#rejects", "in second", "too small")
+	page.Shows("#figures", "Steps done 3 of 3", "Input 20 records", "Output 17 from index", "Rejected 3 in 2 steps")
+	page.Shows(".step:nth-child(1)", "job partial 20 in → 18 out", "Skipped 2")
+	page.Shows(".step:nth-child(2)", "embed partial 18 in → 17 out")
+	r.same("bottlenecks", page.texts(".bottleneck .name a"), []string{"embed"})
+	page.Fits("flow")
+
+	page.Click(".step:nth-child(2) [href*='show=done']")
+	page.Shows("#records .record:first-child .input", "label for-1")
+	page.Shows("#records .record:first-child .output", "vector [2,1]")
+	page.Click("[data-tab=rejects]")
+	page.Shows("#rejects", "in embed", "too long to embed")
+	page.Type("#ask-trace input", "2\r")
+	page.Shows("#trace", "in job", "in embed", "in index")
+	page.Fits("flow-trace")
+
+	page.Click("[data-tab=overview]")
+	page.Click(".bottleneck .name a")
+	page.Shows("#phase", "A step of "+id)
 }

@@ -12,7 +12,8 @@ import (
 	"github.com/slicelane/slicelane/internal/state"
 )
 
-func TestListIsFilteredAndDatedInANarrowWindow(t *testing.T) {
+func TestBrowserListIsFilteredAndDatedInANarrowWindow(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, quick)
 	stopped := r.create(records(1), state.Settings{Input: "/north/june.jsonl"})
 	ended := r.create(records(1), state.Settings{Input: "/north/july.jsonl"})

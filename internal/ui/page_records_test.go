@@ -44,17 +44,20 @@ func withRejects(t *testing.T) (*rig, string) {
 	return r, b.ID
 }
 
-func TestAllRejectsCanBeReadSearchedAndSaved(t *testing.T) {
+func TestBrowserAllRejectsCanBeReadSearchedAndSaved(t *testing.T) {
+	t.Parallel()
 	r, id := withRejects(t)
 	page := r.open("/#" + id)
+	page.Click("[data-tab=rejects]")
+	page.Shows("#save-rejects", "Download all 400")
 	page.Shows("#reasons", "300 × such as account A-1 is closed", "100 × such as the amount 301.50 is too high")
 	page.Fits("rejects")
 
 	var want, read []string
-	for from := 1; from <= 400; from += rejectsOnPage {
-		page.Shows("#pages", fmt.Sprintf("%d to %d of 400", from, from+rejectsOnPage-1))
+	for from := 1; from <= 400; from += recordsOnPage {
+		page.Shows("#pages", fmt.Sprintf("%d to %d of 400", from, from+recordsOnPage-1))
 		if read = append(read, page.texts("#rejects [data-line]")...); len(read) < 400 {
-			page.Click("[data-step=on]")
+			page.Click("#pages [data-turn=on]")
 		}
 	}
 	for n := 1; n <= 400; n++ {
@@ -70,29 +73,60 @@ func TestAllRejectsCanBeReadSearchedAndSaved(t *testing.T) {
 	page.Click("#rejects summary")
 	page.Shows("#rejects", `end277."}`)
 
+	page.Click("[data-tab=overview]")
 	saved := page.Download(`#files [href$="rejects.jsonl"]`)
 	r.same("rejects saved", strings.Count(saved, "\n"), 400)
 	r.same("rows saved", strings.Count(page.Download(`#files [href$="rejects.csv"]`), "\n"), 1+400)
 	r.same("output saved", strings.Count(page.Download(`#files [href$="output.jsonl"]`), "\n"), 50)
 }
 
-func TestTraceAndSkippedRecords(t *testing.T) {
+func TestBrowserTellsReasonsApartAndDownloadsThoseShown(t *testing.T) {
+	t.Parallel()
+	r, id := withReturns(t)
+	page := r.open("/#" + id + "?tab=rejects")
+	page.Shows("#reasons", "91 × such as customer", "5 × such as payment 1001 was returned with AC04", "4 × such as payment 1006 was returned with MD07")
+	page.Shows("#reasons", "before: it is frozen", "before: it is closed")
+	r.same("reasons that are cut", evaluate[int](page, `[...document.querySelectorAll("#reasons span")].filter((e) => e.scrollWidth > e.clientWidth + 1).length`), 0)
+
+	page.Click("#reasons button:nth-child(3)")
+	page.Shows("#save-rejects", "the 4 found, of 103")
+	page.Do(chromedp.Reload())
+	page.Shows("#save-rejects", "the 4 found, of 103")
+	page.Fits("reasons")
+	for format, lines := range map[string]int{"csv": 1 + 4, "jsonl": 4} {
+		saved := page.Download(`#save-rejects [href*="rejects.` + format + `"]`)
+		r.same(format, []int{strings.Count(saved, "\n"), strings.Count(saved, "MD07")}, []int{lines, 4})
+	}
+
+	page.Type("#reject-search", `o"neil`)
+	page.Shows("#save-rejects", "the 1 found, of 103")
+	r.same("rows with the name", strings.Count(page.Download(`#save-rejects [href*="rejects.csv"]`), `"O""Neil"`), 1)
+	page.Type("#reject-search", "=1+1")
+	page.Shows("#rejects", "line 104")
+	if saved := page.Download(`#save-rejects [href*="rejects.csv"]`); !strings.Contains(saved, "'=1+1") {
+		t.Errorf("a spreadsheet would run a cell of:\n%s", saved)
+	}
+}
+
+func TestBrowserTraceAndSkippedRecords(t *testing.T) {
+	t.Parallel()
 	r, id := withRejects(t)
 	page := r.open("/#" + id)
 	page.Shows("#figures", "50 skipped")
+	page.Click("[data-tab=rejects]")
 	page.Click(`#rejects [data-line="7"]`)
-	page.Shows("#trace", "Outcome rejected", "account A-7 is closed")
+	page.Shows("#trace", "Line 7 rejected", "account A-7 is closed")
 	page.Type("#ask-trace input", "402\r")
-	page.Shows("#trace", "Outcome skipped")
+	page.Shows("#trace", "Line 402 skipped", "The job found that it needs no work")
 	page.Type("#ask-trace input", "9999\r")
-	page.Shows("#trace", "no record with that line")
+	page.Shows("#trace", "no record on that line")
 	page.Do(chromedp.SendKeys(chromedp.CSS("#ask-trace select"), "I"))
 	page.Type("#ask-trace input", "R401\r")
-	page.Shows("#trace", "Outcome done", "Line 401")
-	page.Fits("trace")
+	page.Shows("#trace", "Line 401 done")
 }
 
-func TestErrorsStandApartByCauseNewestFirst(t *testing.T) {
+func TestBrowserErrorsStandApartByCauseNewestFirst(t *testing.T) {
+	t.Parallel()
 	traceback := func(cause string) string {
 		return "python3: exit status 1: Traceback (most recent call last):\n  File \"job.py\", line 3, in <module>\n    pay(row)\n" + cause
 	}
@@ -119,18 +153,19 @@ func TestErrorsStandApartByCauseNewestFirst(t *testing.T) {
 	r.same("unprocessed records saved", page.Download(`#files [href$="unprocessed.jsonl"]`), records(len(failures)))
 }
 
-func TestRefreshKeepsScrollFocusAndOpenFolds(t *testing.T) {
+func TestBrowserRefreshKeepsScrollFocusAndOpenFolds(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, func(ctx context.Context, w *transport.Work, answer *transport.Answer) error {
 		answer.Reject(0, "bad\nfor a long reason")
 		return tenASecond(ctx, w, answer)
 	})
-	page := r.open("/#" + r.start(5000, state.Controls{Lanes: 1}))
+	page := r.open("/#" + r.start(5000, state.Controls{Lanes: 1}) + "?tab=rejects")
 	page.Shows("#pages", "1 to 25 of")
 	page.Click("#rejects .entry:nth-child(20) summary")
-	const place = `JSON.stringify([scrollY, document.getElementById("rejects").scrollTop, document.activeElement.closest(".entry")?.dataset.key,
+	const place = `JSON.stringify([scrollY, document.activeElement.closest(".entry")?.dataset.key,
 		document.activeElement.parentElement.open])`
 	before, pages := evaluate[string](page, place), page.texts("#pages span")[0]
-	if strings.Contains(before, "[0,0,") || !strings.HasSuffix(before, ",true]") {
+	if strings.HasPrefix(before, "[0,") || !strings.HasSuffix(before, ",true]") {
 		t.Fatalf("the click has left nothing to keep: %s", before)
 	}
 	page.Until(fmt.Sprintf(`document.querySelector("#pages span").textContent !== %q`, pages))

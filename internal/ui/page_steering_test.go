@@ -11,7 +11,6 @@ import (
 
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
-	"github.com/shopspring/decimal"
 
 	"github.com/slicelane/slicelane/internal/state"
 	"github.com/slicelane/slicelane/internal/state/settings"
@@ -27,7 +26,8 @@ func (r *rig) history(id string) (did []string) {
 	return did
 }
 
-func TestDoubleClickOnPauseLeavesItPaused(t *testing.T) {
+func TestBrowserDoubleClickOnPauseLeavesItPaused(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, tenASecond)
 	id := r.start(5000, state.Controls{Lanes: 1})
 	page := r.open("/#" + id)
@@ -53,33 +53,8 @@ func TestDoubleClickOnPauseLeavesItPaused(t *testing.T) {
 	r.same("history", r.history(id), []string{"pause", "set --lanes 2", "set --lanes 7", "resume"})
 }
 
-func TestBudgetIsRaisedInTheSettings(t *testing.T) {
-	r := newRig(t, func(_ context.Context, _ *transport.Work, answer *transport.Answer) error {
-		time.Sleep(50 * time.Millisecond)
-		answer.AddTotal("cents", decimal.NewFromInt(100))
-		return nil
-	})
-	id := r.start(40, state.Controls{Lanes: 1, Budget: settings.Amounts{"cents": 500}})
-	page := r.open("/#" + id)
-	page.Shows("#notice", "Budget cents is at")
-	page.Shows("#totals", "of a budget of 500")
-	page.Shows("#resume", "without budget")
-	page.Fits("budget")
-
-	page.Click("#settings")
-	page.Type("#set-fields [name=budget]", "cents=lots\r")
-	page.Shows("#ask-set .refusal", "Budget cannot be")
-	page.Fits("settings")
-	page.Type("#set-fields [name=budget]", "cents=9000\r")
-	page.Shows("#totals", "of a budget of 9,000")
-	page.Shows("#phase", "has since been raised")
-	page.Lacks("#resume", "without budget")
-	page.Click("#resume")
-	page.Shows("#state", "succeeded")
-	page.Shows("#totals", "cents 4,000 of a budget of 9,000")
-}
-
-func TestOneBatchWaitsForResumeAndAnotherForIt(t *testing.T) {
+func TestBrowserOneBatchWaitsForResumeAndAnotherForIt(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, quick)
 	first := r.create(records(3), state.Settings{Input: "/first.jsonl", Serial: "batches", Controls: state.Controls{PauseAfter: new(0)}})
 	second := r.create(records(3), state.Settings{Input: "/second.jsonl", Serial: "batches", Recurring: true})
@@ -92,14 +67,15 @@ func TestOneBatchWaitsForResumeAndAnotherForIt(t *testing.T) {
 	page.Click("#notice a")
 	page.Shows("#phase", "waiting for resume")
 	r.same("done before the resume", r.view(first.ID).Records.Done, int64(0))
-	page.Click("#resume")
+	page.Click("#choices .primary")
 	page.Shows("#state", "succeeded")
 	page.Do(chromedp.Evaluate[chromedp.Void]("history.back()"))
 	page.Shows("#id", second.ID)
 	page.Shows("#state", "succeeded")
 }
 
-func TestOutageShowsItsProbes(t *testing.T) {
+func TestBrowserOutageShowsItsProbes(t *testing.T) {
+	t.Parallel()
 	var down atomic.Bool
 	r := newRig(t, func(_ context.Context, w *transport.Work, _ *transport.Answer) error {
 		if w.Slice >= 5 && down.Load() {
@@ -117,13 +93,15 @@ func TestOutageShowsItsProbes(t *testing.T) {
 	page.Lacks("#notice", "")
 }
 
-func TestRateNamesWhatHoldsIt(t *testing.T) {
+func TestBrowserRateNamesWhatHoldsIt(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, quick)
 	page := r.open("/#" + r.start(5000, state.Controls{Rate: 10}))
 	page.Shows("#figures", "held by its rate of 10 a second")
 }
 
-func TestRetryLiftsTheLimitThatFailedTheBatch(t *testing.T) {
+func TestBrowserRetryLiftsTheLimitThatFailedTheBatch(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, func(_ context.Context, _ *transport.Work, answer *transport.Answer) error {
 		answer.Reject(0, "bad")
 		return nil
@@ -138,7 +116,8 @@ func TestRetryLiftsTheLimitThatFailedTheBatch(t *testing.T) {
 	page.Shows("#state", "partial")
 }
 
-func TestAnApproverSeesTheSumsTheChecksAndTheSkips(t *testing.T) {
+func TestBrowserAnApproverSeesTheSumsTheChecksAndTheSkips(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, quick)
 	s := state.Settings{Input: "/monday.csv", ID: []string{"ref"}, Once: true, Sum: []string{"amount:currency"}}
 	r.must(r.Run(r.create("ref,amount,currency\na,1000.50,EUR\n", s)))
@@ -148,12 +127,14 @@ func TestAnApproverSeesTheSumsTheChecksAndTheSkips(t *testing.T) {
 	r.must(r.Run(b))
 	r.runs.Wait()
 
-	page := r.open("/#" + b.ID)
+	page := r.open("/")
+	page.Shows("#rows .decides", "Waits for approval")
+	page.Click("#rows .decides a")
 	shown := []string{"amount EUR 3,000.75 2,000.25 1,000.50 0.00", "<b>USD", "line 2, done by job-", "It has 3 records, as expected"}
-	page.Shows("#review", shown...)
-	page.Lacks("#controls", "Resume")
+	page.Shows("#decision", append(shown, "Approve…")...)
+	page.Lacks("button", "Resume")
 	page.Fits("approval")
-	page.Click("#approve")
+	page.Click("[data-choice=approve]")
 	page.Shows("#approved", shown...)
 	page.Do(chromedp.Evaluate[chromedp.Void](`document.querySelector("#ask-approve [name=why]").value = "as advised"`))
 	page.Click("#ask-approve [value=yes]")

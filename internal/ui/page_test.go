@@ -22,7 +22,8 @@ import (
 	"github.com/slicelane/slicelane/internal/transport"
 )
 
-func TestPageFollowsAndSteersABatch(t *testing.T) {
+func TestBrowserFollowsAndSteersABatch(t *testing.T) {
+	t.Parallel()
 	var hurry atomic.Bool
 	r := newRig(t, func(ctx context.Context, w *transport.Work, answer *transport.Answer) error {
 		if w.Slice == 1 && w.Attempt == 1 {
@@ -36,20 +37,19 @@ func TestPageFollowsAndSteersABatch(t *testing.T) {
 	})
 	page := r.open("/")
 	page.Shows("#list-note", "There are no batches yet", "run JOB INPUT")
-	id := r.create(records(5000), state.Settings{Controls: state.Controls{Lanes: 1}}).ID
+	id := r.create(records(1500), state.Settings{Controls: state.Controls{Lanes: 1}}).ID
 	page.Shows("#rows", id)
-	page.Fits("list")
 	page.Click("#rows a")
 
 	page.Shows("#notice", "No process is running this batch")
 	page.Click("#resume")
 	page.Shows("#state", "running")
-	page.Shows("#figures", "of 5,000", "/s", " min", "held by its 1 lane")
+	page.Shows("#figures", "of 1,500", "/s", " min", "held by its 1 lane")
 	page.Shows("#errors", "1 ×", "the bank is busy")
 	page.Fits("running")
 
 	page.Type("#lane-count", "5000\r")
-	page.Shows("#refusal", "give 1 to 1000")
+	page.Shows("#refusal", "Lanes is 5000: give 1 to 1000")
 	page.Type("#lane-count", "1e30\r")
 	page.Shows("#refusal", `Lanes cannot be "1e30": give a whole number from 1`)
 	page.Type("#lane-count", "3\r")
@@ -74,13 +74,32 @@ func TestPageFollowsAndSteersABatch(t *testing.T) {
 	page.Shows("#state", "succeeded")
 	page.Shows("#figures", "100%")
 	page.Shows("#history", "set --lanes 3", "pause", "resume", "cancel", "retry")
-	page.Shows("#totals", "61,728,394,506,172,839,450")
-
-	page.server.Close()
-	page.Shows("#problem", "does not answer")
+	page.Shows("#totals", "18,518,518,351,851,851,835")
 }
 
-func TestRecordsAndErrorsStayText(t *testing.T) {
+func TestBrowserSaysThatTheServerDoesNotAnswerUntilItDoes(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, quick)
+	var gone atomic.Bool
+	served := r.handler
+	r.handler = http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if gone.Load() {
+			panic(http.ErrAbortHandler)
+		}
+		served.ServeHTTP(w, request)
+	})
+	page := r.open("/#" + r.create(records(1), state.Settings{}).ID)
+	page.Shows("#state", "stopped")
+	gone.Store(true)
+	page.Click("#resume")
+	page.Shows("#problem", "does not answer")
+	page.Shows("#refusal", "does not answer")
+	gone.Store(false)
+	page.Lacks("main", "does not answer")
+}
+
+func TestBrowserRecordsAndErrorsStayText(t *testing.T) {
+	t.Parallel()
 	const markup = "<img src=x onerror=document.title=1><script>document.title=1</script><marquee>&amp; `a` ${1}"
 	r := newRig(t, func(_ context.Context, w *transport.Work, answer *transport.Answer) error {
 		time.Sleep(100 * time.Millisecond)
@@ -101,7 +120,7 @@ func TestRecordsAndErrorsStayText(t *testing.T) {
 	}
 
 	page.Shows("#state", "failed")
-	for _, place := range []string{"#notice", "#errors", "#rejects .entry div div", "#reasons", "#rejects pre", "#totals", "#details"} {
+	for _, place := range []string{"#notice", "#errors", "#totals", "#details"} {
 		page.Shows(place, markup)
 	}
 	page.Shows("#errors", `\u202e\u001b[2J`)
@@ -110,6 +129,16 @@ func TestRecordsAndErrorsStayText(t *testing.T) {
 	bar := page.find(kindFailed)
 	page.Do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, bar.X, bar.Y))
 	page.Shows("#tip", "Slice 1, attempt 1: error", markup)
+	page.Click("[data-tab=rejects]")
+	for _, place := range []string{"#rejects .entry div div", "#reasons", "#rejects pre"} {
+		page.Shows(place, markup)
+	}
+	page.Click("#rejects [data-line]")
+	page.Click("[data-tab=records]")
+	for _, place := range []string{"#records .input", "#records .output", "#trace"} {
+		page.Shows(place, markup)
+	}
+	page.Fits("text-records")
 	inert()
 
 	page.Click(".brand")
@@ -119,11 +148,12 @@ func TestRecordsAndErrorsStayText(t *testing.T) {
 	inert()
 }
 
-func TestPageShowsOneStragglerAmong100000Slices(t *testing.T) {
-	const slices = 100_000
+func TestBrowserShowsOneStragglerAmongManySlices(t *testing.T) {
+	t.Parallel()
+	const slices = slicesARefresh + 616 // so that the page must ask for the rest
 	r := newRig(t, func(_ context.Context, w *transport.Work, _ *transport.Answer) error {
 		time.Sleep(time.Duration(20+w.Slice%17) * time.Millisecond)
-		if w.Slice == 61_234 {
+		if w.Slice == 11_234 {
 			time.Sleep(30 * time.Second)
 		} else if w.Slice%97 == 0 && w.Slice%10_000 < 4000 && w.Attempt == 1 {
 			return errors.New("busy")
@@ -138,24 +168,31 @@ func TestPageShowsOneStragglerAmong100000Slices(t *testing.T) {
 		id = past.start(slices, state.Controls{Lanes: 16})
 		past.runs.Wait()
 	})
+	var looks atomic.Int64
+	served := r.handler
+	r.handler = http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		looks.Add(1)
+		served.ServeHTTP(w, request)
+	})
 	page := r.open("/#" + id)
 	page.Shows("#highway-note", "drag to zoom")
-	page.Shows("#legend", "Committed 99,587", "Straggler 1", "Failed 412", "Committed on a retry 412")
+	page.Shows("#legend", "Done 16,916", "Straggler 1", "Failed 83", "Done on a retry 83")
 	page.Fits("large")
 	bar := page.find(kindStraggler)
 	page.Do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, bar.X, bar.Y))
-	page.Shows("#tip", "Slice 61234, attempt 1")
+	page.Shows("#tip", "Slice 11234, attempt 1")
 
 	page.Do(chromedp.DragAndDropXY(bar.X-10, bar.Y, bar.X+10, bar.Y))
-	page.Until(`!document.getElementById("legend").textContent.includes("99,587")`)
+	page.Until(`!document.getElementById("legend").textContent.includes("16,916")`)
 	page.Shows("#legend", "Straggler 1")
 	page.Fits("zoomed")
-	if read := r.items.Load(); read > slices+100 {
+	if read := r.items.Load(); read > slices+looks.Load() {
 		t.Errorf("the page read %d items", read)
 	}
 }
 
-func TestAnotherSiteCannotReadSteerOrFrameThePage(t *testing.T) {
+func TestBrowserAnotherSiteCannotReadSteerOrFrameThePage(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, tenASecond)
 	id := r.create(records(1), state.Settings{}).ID
 	var asked atomic.Int64

@@ -64,7 +64,7 @@ func newRig(t *testing.T, handle func(context.Context, *transport.Work, *transpo
 	watcher.Table = counted{r.config.Table, &r.items}
 	c := runner.New(watcher).Control
 	c.Machine, c.Operator = r, func(context.Context) string { return "bob" }
-	r.handler = Handler(Backend{Control: c, Name: "memory", Advice: strings.Clone, Runner: r})
+	r.handler = Handler(Backend{Control: c, Name: "folder .slicelane", Advice: strings.Clone, Runner: r})
 	t.Cleanup(r.runs.Wait)
 	return r
 }
@@ -87,6 +87,8 @@ func (r *rig) CanResume(context.Context, *state.Batch) error { return r.refusal 
 func (r *rig) Changes(*state.Batch) []string { return nil }
 
 func (r *rig) Recount(_ context.Context, b *state.Batch) *state.Batch { return b }
+
+func (r *rig) LetGo(*state.Batch) error { return nil }
 
 func (r *rig) Check() error { return nil }
 
@@ -160,9 +162,20 @@ func post(id string, c button, body string) *http.Request {
 	return httptest.NewRequest(http.MethodPost, address+"/api/batches/"+id+"/"+string(c), strings.NewReader(body))
 }
 
+// press sends a button from a page that has seen the batch so.
+func (r *rig) press(seen batchView, c button, body string) *httptest.ResponseRecorder {
+	r.Helper()
+	var fields map[string]any
+	r.must(json.Unmarshal([]byte(body), &fields))
+	fields["seen"] = seen.Seen
+	text, err := json.Marshal(fields)
+	r.must(err)
+	return r.send(post(seen.Batch, c, string(text)))
+}
+
 func (r *rig) steer(id string, c button, body string) {
 	r.Helper()
-	if response := r.send(post(id, c, body)); response.Code != http.StatusOK {
+	if response := r.press(r.view(id), c, body); response.Code != http.StatusOK {
 		r.Fatalf("%s: %d %s", c, response.Code, response.Body)
 	}
 }

@@ -5,9 +5,17 @@ package ui
 import (
 	"fmt"
 	"net/http/httptest"
+	"testing"
+
+	"github.com/chromedp/cdproto/input"
 
 	"github.com/slicelane/slicelane/internal/testing/browsertest"
 )
+
+func TestMain(m *testing.M) {
+	defer browsertest.Share()()
+	m.Run()
+}
 
 // tab is Chromium with the rig's page.
 type tab struct {
@@ -29,6 +37,10 @@ func (t tab) texts(selector string) []string {
 	return evaluate[[]string](t, fmt.Sprintf(`[...document.querySelectorAll(%q)].map((e) => e.textContent)`, selector))
 }
 
+func (t tab) touch(step input.DispatchTouchEventType, fingers ...*input.TouchPoint) {
+	browsertest.Call(t.Tab, input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: step, TouchPoints: append([]*input.TouchPoint{}, fingers...)})
+}
+
 type point struct{ X, Y float64 }
 
 func (t tab) middleOf(selector string) point {
@@ -39,7 +51,9 @@ func (t tab) middleOf(selector string) point {
 // find waits for a place in the period where the highway has the colour of a kind. It is redrawn some frames after a change of scheme.
 func (t tab) find(k kind) point {
 	place := fmt.Sprintf(`(() => {
-		const canvas = document.getElementById("highway"), box = canvas.getBoundingClientRect();
+		const canvas = document.getElementById("highway");
+		canvas.scrollIntoView({block: "nearest"});
+		const box = canvas.getBoundingClientRect();
 		const want = getComputedStyle(canvas).getPropertyValue("--%s");
 		const pixels = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
 		for (let i = 0; i < pixels.length / 4; i++) {

@@ -19,9 +19,10 @@ type timeline struct {
 	typical time.Duration
 	// first and last are the earliest and the latest time that any attempt records.
 	first, last clock.Time
-	// committed is when records were last committed.
-	committed clock.Time
-	running   bool
+	running     bool
+	// stretches are in order of their ends, the last of which is lastOutcome.
+	stretches   []stretch
+	lastOutcome clock.Time
 }
 
 // layOut sorts attempts and sets their rows. A shared lane has no number, so
@@ -36,20 +37,19 @@ func layOut(attempts []*attempt) timeline {
 		t.lanes = max(t.lanes, a.Lane)
 		t.first, t.last = cmp.Or(t.first, a.Started), max(t.last, a.Started, a.Ended)
 		t.running = t.running || a.Result == ""
-		if a.records > 0 {
-			t.committed = max(t.committed, a.Ended)
-		}
 		if a.Result == state.Committed || a.Result == state.Continued || a.Result == state.Awaiting {
 			lengths = append(lengths, a.Ended.Sub(a.Started))
 		}
 	}
-	if slices.Sort(lengths); len(lengths) > 0 {
+	slices.Sort(lengths)
+	if len(lengths) > 0 {
 		t.typical = max(lengths[len(lengths)/2], time.Millisecond)
 	}
 
 	var freed []clock.Time
 	for _, a := range attempts {
-		if a.row = a.Lane - 1; a.Lane > 0 {
+		a.row = a.Lane - 1
+		if a.Lane > 0 {
 			continue
 		}
 		i := slices.IndexFunc(freed, func(at clock.Time) bool { return at <= a.Started })
@@ -60,6 +60,37 @@ func layOut(attempts []*attempt) timeline {
 	}
 	t.shared = len(freed)
 	return t
+}
+
+// addOutcomes takes in when each slice's records got theirs.
+func (t *timeline) addOutcomes(traces []trace) {
+	for i := range traces {
+		t.stretches = append(t.stretches, traces[i].stretches...)
+	}
+	slices.SortFunc(t.stretches, func(a, b stretch) int { return cmp.Compare(a.to, b.to) })
+	if n := len(t.stretches); n > 0 {
+		t.lastOutcome = t.stretches[n-1].to
+		t.last = max(t.last, t.lastOutcome)
+	}
+}
+
+// end is where the charts do. Time stands still while nothing can happen, or a pause would squeeze the bars away.
+func (t *timeline) end(b *state.Batch, unattended bool, now clock.Time) clock.Time {
+	if !unattended && (b.Active() || t.running) {
+		return max(t.last, now)
+	}
+	return t.last
+}
+
+// busy is the time, up to end, for which some attempt has been running.
+func (t *timeline) busy(end clock.Time) (sum time.Duration) {
+	var counted clock.Time
+	for _, a := range t.attempts {
+		until := min(a.freed(), end)
+		sum += max(until.Sub(max(a.Started, counted)), 0)
+		counted = max(counted, until)
+	}
+	return sum
 }
 
 // freed is when an attempt gave up its lane: never, if it is running.

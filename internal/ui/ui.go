@@ -31,6 +31,8 @@ type Runner interface {
 	Check() error
 	// Changes says how this process's folder and environment differ from those in which a batch last ran.
 	Changes(*state.Batch) []string
+	// LetGo makes sure that a paused batch will not go on with code that has been changed since. It may leave the batch unattended.
+	LetGo(*state.Batch) error
 	// Run runs a batch in the background, unless another process does.
 	Run(*state.Batch) error
 }
@@ -53,6 +55,9 @@ func Handler(backend Backend) http.Handler {
 	mux.Handle("GET /api/batches", s.serve(asJSON(s.list)))
 	mux.Handle("GET /api/batches/{id}", s.serve(asJSON(s.view)))
 	mux.Handle("GET /api/batches/{id}/rejects", s.serve(asJSON(s.rejects)))
+	mux.Handle("GET /api/batches/{id}/records", s.serve(asJSON(s.records)))
+	mux.Handle("GET /api/batches/{id}/slices/{n}", s.serve(asJSON(s.slice)))
+	mux.Handle("GET /api/jobs/{job}/trace", s.serve(asJSON(s.traceJob)))
 	mux.Handle("GET /api/batches/{id}/trace", s.serve(asJSON(s.trace)))
 	mux.Handle("GET /api/batches/{id}/files/{name}", s.serve(s.download))
 	mux.Handle("POST /api/batches/{id}/{button}", s.serve(asJSON(s.steer)))
@@ -80,6 +85,8 @@ func (s *server) serve(handle endpoint) http.HandlerFunc {
 		case err == nil:
 		case errors.Is(err, control.ErrMissing):
 			refuse(http.StatusNotFound, err.Error())
+		case errors.Is(err, control.ErrStale):
+			refuse(http.StatusConflict, err.Error())
 		case fault.Is[*fault.UsageError](err):
 			refuse(http.StatusBadRequest, err.Error())
 		default:

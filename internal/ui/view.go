@@ -23,20 +23,29 @@ const (
 // batchView is all that the page shows of one batch.
 type batchView struct {
 	control.Diagnosis
-	Backend   string     `json:"backend"`
-	Local     bool       `json:"local"`
-	Shown     string     `json:"shown"`
-	Closed    bool       `json:"closed"`
-	Sealed    bool       `json:"sealed"`
-	SliceSize int        `json:"slice_size"`
-	Command   string     `json:"command,omitempty"`
-	Offers    []button   `json:"offers"`
-	Now       clock.Time `json:"now"`
-	// Rate is records a second, of late, and Limit what keeps it from being higher.
-	Rate  float64 `json:"rate"`
-	Limit string  `json:"limit,omitempty"`
-	// BudgetSpent says that Resume would remove a budget.
-	BudgetSpent bool `json:"budget_spent,omitempty"`
+	pace
+	Backend    string     `json:"backend"`
+	Local      bool       `json:"local"`
+	Shown      string     `json:"shown"`
+	Notice     string     `json:"notice,omitempty"`
+	TurnedAway bool       `json:"turned_away,omitempty"`
+	Closed     bool       `json:"closed"`
+	ReadAll    bool       `json:"read_all"`
+	SliceSize  int        `json:"slice_size"`
+	Command    string     `json:"command,omitempty"`
+	Now        clock.Time `json:"now"`
+	// Ran holds the versions of the job that have run it.
+	Ran []string `json:"ran,omitempty"`
+	// PartOf is its flow, if it is a step. Flow goes with Steps, if it has any.
+	PartOf string     `json:"part_of,omitempty"`
+	Flow   []stepView `json:"flow,omitempty"`
+	Saved  saving     `json:"saved,omitzero"`
+
+	// Seen comes back with each button.
+	Seen        state.Situation `json:"seen"`
+	Offers      []button        `json:"offers"`
+	Decision    *decision       `json:"decision,omitempty"`
+	CallsInLane int             `json:"calls_in_lane,omitempty"`
 	// Fields holds the settings that can be changed, and Files the names that can be downloaded.
 	Fields []field  `json:"fields"`
 	Files  []string `json:"files"`
@@ -75,38 +84,49 @@ func (s *server) view(r *http.Request) (*batchView, error) {
 		return nil, err
 	}
 	v := &batchView{
-		BudgetSpent: control.BudgetSpent(b),
-		Backend:     s.Name, Local: s.Machine != nil, Closed: b.Closed(), Sealed: b.ReadWhole(),
-		SliceSize: b.Settings.SliceSize, Command: b.Mask(phrase.ShellLine(b.Settings.Command...)), IDColumns: b.Settings.ID, Fields: fieldsOf(b),
-		Now: clock.At(time.Now()), RoundStarted: b.RoundStarted, Backlog: w.mirror.backlog(), Totals: b.Ledger.Totals(),
+		Backend: s.Name, Local: s.Machine != nil, Closed: b.Closed(), ReadAll: b.ReadAll(), Now: clock.At(time.Now()),
+		SliceSize: b.Settings.SliceSize, Command: b.Mask(phrase.ShellLine(b.Settings.Command...)), IDColumns: b.Settings.ID,
+		Ran: b.Versions, PartOf: b.Step.Flow, Seen: b.Situation(), Fields: fieldsOf(b), Totals: b.Ledger.Totals(),
+		RoundStarted: b.RoundStarted, Backlog: w.mirror.backlog(), Errors: w.mirror.errors.List(),
 	}
-	if v.Diagnosis, err = w.diagnose(ctx, s.Control, b, v.Now); err != nil {
+	v.Diagnosis, err = w.diagnose(ctx, s.Control, b, v.Now)
+	if err != nil {
 		return nil, err
 	}
 	hasOutput := s.CheckResults(ctx, b, &v.Diagnosis) || control.KeepsResults(b)
-	v.Shown, v.Next, v.Offers, v.Files = v.Status.Shown(), s.Advice(v.Next), offers(b, &v.Diagnosis), filesOf(b, hasOutput)
+	v.Shown, v.Notice = shown(&v.Status, b.Pausing()), noticeOf(&v.Status, b.Notice())
+	v.TurnedAway = b.Active() && b.TurnedAway() && !v.Unattended
+	v.Next, v.Offers, v.Files = s.Advice(v.Next), offers(b, &v.Diagnosis), filesOf(b, hasOutput)
+	v.pace = w.pace(s.Control, b, &v.Diagnosis, v.Now)
+	v.CallsInLane = callsInLane(b, v.Rate)
 	v.chart(&w.timeline, b, asked)
-	if !v.Unattended {
-		v.Limit = limitOf(b, v.Rate)
-	}
 
-	groups := w.mirror.errors.List()
-	v.Errors, v.ErrorKinds = groups[:min(len(groups), shownGroups)], len(groups)
+	steps, limiting := []*state.Batch{b}, b
+	if len(v.Steps) > 0 {
+		steps, err = s.Store.Steps(ctx, b)
+		if err == nil {
+			err = v.addSteps(ctx, s.Control, w, steps)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if n := b.Flow.Limiting; n > 0 {
+			limiting = steps[n-1]
+		}
+	}
+	if !b.InFlow() { // a step's is made on its flow's page
+		v.Decision = decisionOf(b, limiting)
+	}
+	v.Saved = savingOf(steps)
+	v.Errors, v.ErrorKinds = v.Errors[:min(len(v.Errors), shownGroups)], len(v.Errors)
 	return v, nil
 }
 
 func (v *batchView) chart(t *timeline, b *state.Batch, asked zoom) {
-	// Time stands still while nothing can happen, or a pause would squeeze the bars away.
-	end := t.last
-	if !v.Unattended && (b.Active() || t.running) {
-		end = max(end, v.Now)
-	}
+	end := t.end(b, v.Unattended, v.Now)
 	v.Origin, v.TypicalMS = cmp.Or(t.first, v.Now), t.typical.Milliseconds()
 	v.Period = asked.within(v.Origin, end)
-	v.Highway, v.Throughput = t.highway(v.Period, end, v.Unattended), t.throughput(v.Period)
-	if b.Active() && !v.Unattended && v.Backlog == 0 && v.Outage == nil {
-		v.Rate = t.rate(b.RoundStarted, v.Now)
-	}
+	v.Highway, v.Throughput = t.highway(v.Period, end, v.Unattended), t.throughput(v.Period, v.Now)
 }
 
 // zoom is the period that a page asks for, in milliseconds. Each field may be zero.

@@ -172,7 +172,12 @@ func TestLongListIsReadLessOften(t *testing.T) {
 			r.same("batches", strings.Count(response.Body.String(), `"batch":`), 200)
 			time.Sleep(time.Second)
 		}
-		r.same("items read in a minute", r.items.Load(), int64(6*(200+1))) // an empty partition counts as one
+		r.same("items read in a minute", r.items.Load(), int64(6*(200+1)+54)) // an empty partition counts as one, and so does a look for new batches
+
+		r.get("batches")
+		time.Sleep(time.Second)
+		latest := r.create(records(1), state.Settings{Key: "latest"})
+		r.same("the first in the list at once", getJSON[listView](r, "batches").Batches[0].Batch, latest.ID)
 	})
 }
 
@@ -181,6 +186,8 @@ func TestWrongQuestionsAreRefused(t *testing.T) {
 	id := r.create(records(1), state.Settings{}).ID
 	for path, want := range map[string]string{
 		id + "/rejects?from=-1":           "give a whole number",
+		id + "/records?show=lost":         "there is no outcome",
+		id + "/slices/0":                  "there is no slice 0",
 		id + "/trace?line=x":              "whole number from 1",
 		id + "/files/state.db":            "has no file",
 		id + "?columns=-1":                "give a whole number",

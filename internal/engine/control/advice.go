@@ -75,6 +75,9 @@ func (c *Control) advise(ctx context.Context, b *state.Batch, d *Diagnosis) (err
 			return err
 		}
 		d.Phase, d.Next = explainPaused(step, d.Unattended || c.Machine != nil && b.Limited())
+		if b.Pausing() && !b.Limited() {
+			d.Phase = "paused, with " + b.Notice()
+		}
 	case b.IsFlow():
 		d.Phase, d.Next = explainFlow(d)
 	case b.State == state.Staging:
@@ -275,6 +278,9 @@ func (c *Control) explainActive(ctx context.Context, b *state.Batch, d *Diagnosi
 		return "waiting out an outage", fmt.Sprintf("mend the cause; it probes by itself, using no attempts, and fails once it has waited for %s", b.Settings.OutageLimit()), nil
 	case b.Throttle.BusyUntil > c.Host.Clock():
 		return fmt.Sprintf("running, but the downstream has asked for a wait that lasts another %s", b.Throttle.BusyUntil.Sub(c.Host.Clock()).Round(time.Second)), "", nil
+	case b.TurnedAway():
+		return "running, but the downstream is too busy for its calls, and none succeeds",
+			fmt.Sprintf("it waits as it is asked to, using no attempts; look at the downstream's quota, or send less with `set %s --rate N`", b.Root()), nil
 	case b.Throttle.Narrowing.Active && len(d.Running) > 0:
 		return "running, and starting fewer slices until those that began before the change of lanes have ended", "", nil
 	case d.TableHeld && len(d.Running) > 0:

@@ -79,7 +79,8 @@ func RunsAsJSON(b *state.Batch) bool {
 }
 
 // Download yields what Export would write to a file called output, rejects or unprocessed, with .csv or .jsonl.
-func (c *Control) Download(ctx context.Context, b *state.Batch, name string) (sink.Chunks, error) {
+// Of the rejects, it has only those that the filter picks.
+func (c *Control) Download(ctx context.Context, b *state.Batch, name string, only RejectFilter) (sink.Chunks, error) {
 	var pieces sink.Pieces
 	switch name {
 	case "output.csv", "output.jsonl":
@@ -92,7 +93,7 @@ func (c *Control) Download(ctx context.Context, b *state.Batch, name string) (si
 		}
 		return c.Files.OutputAs(ctx, last, name, c.Jobs.Output(last.Job))
 	case "rejects.csv", "rejects.jsonl":
-		pieces = sink.RejectsAs(b, name, c.Files.RejectLines(ctx, b))
+		pieces = sink.RejectsAs(b, name, c.rejectLines(ctx, b, only))
 	case "unprocessed.csv", "unprocessed.jsonl":
 		if err := (Export{Unprocessed: name}).check(b); err != nil {
 			return nil, err

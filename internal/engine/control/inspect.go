@@ -10,6 +10,7 @@ import (
 
 	"github.com/slicelane/slicelane/internal/codec"
 	"github.com/slicelane/slicelane/internal/fault"
+	"github.com/slicelane/slicelane/internal/outcome"
 	"github.com/slicelane/slicelane/internal/sink"
 	"github.com/slicelane/slicelane/internal/state"
 )
@@ -131,6 +132,11 @@ func (c *Control) CheckResults(ctx context.Context, b *state.Batch, d *Diagnosis
 // Attempts returns all of a slice's attempts, including those that its item no longer holds.
 func (c *Control) Attempts(ctx context.Context, b *state.Batch, s *state.Slice) ([]state.Attempt, error) {
 	return c.Store.History(ctx, b.Instance, s)
+}
+
+// Log returns a slice's, which has the time of each outcome.
+func (c *Control) Log(ctx context.Context, b *state.Batch, s *state.Slice) (*outcome.Log, error) {
+	return c.Files.Logs.Read(ctx, b, s)
 }
 
 // Rejects returns the first limit rejects that have been committed, or all if limit is 0.

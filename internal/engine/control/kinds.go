@@ -25,13 +25,21 @@ var (
 
 // kindOf blanks the values in a cause, such as IDs, amounts and times.
 func kindOf(cause string) string {
-	const longest, label = 500, 24 // bytes that are looked at, in all and before a value
-	cause = strings.ToValidUTF8(cause[:min(len(cause), longest)], "")
+	return blankValues(strings.ToValidUTF8(cause[:min(len(cause), longestCause)], ""), tellsApart)
+}
+
+// longestCause bounds the bytes that are looked at.
+const longestCause = 500
+
+// blankValues replaces each value with #, unless it is one to keep.
+func blankValues(cause string, keep func(before, value, after string) bool) string {
+	const label = 24 // bytes that are looked at before a value
 	var kind strings.Builder
 	at := 0
 	for _, match := range variable.FindAllStringIndex(cause, -1) {
 		before, value, after := cause[max(match[0]-label, 0):match[0]], strings.TrimRight(cause[match[0]:match[1]], "."), cause[match[1]:]
-		if kind.WriteString(cause[at:match[0]]); !tellsApart(before, value, after) {
+		kind.WriteString(cause[at:match[0]])
+		if !keep(before, value, after) {
 			value = "#"
 		}
 		kind.WriteString(value)

@@ -2,10 +2,12 @@ package control
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/slicelane/slicelane/internal/clock"
 	"github.com/slicelane/slicelane/internal/fault"
 	"github.com/slicelane/slicelane/internal/state"
 )
@@ -22,16 +24,68 @@ func (c *Control) List(ctx context.Context) ([]state.Status, error) {
 
 // Overview is List for people. It has the true counts of a batch whose process was killed, and what an open one has been given.
 func (c *Control) Overview(ctx context.Context) ([]state.Status, error) {
-	all, err := c.wholeBatches(ctx)
+	all, err := c.Listing(ctx)
 	list := make([]state.Status, len(all))
-	for i := 0; err == nil && i < len(all); i++ {
-		b := all[i]
+	for i, listed := range all {
+		list[i] = listed.Status
+	}
+	return list, err
+}
+
+// Listed is a batch in such a list.
+type Listed struct {
+	state.Status
+	// Notice, Pausing and ReadAll are what the batch's methods of those names say. Decides says that it waits for a person.
+	Notice                    string
+	Pausing, ReadAll, Decides bool
+}
+
+// Listing is Overview, with what a status leaves out.
+func (c *Control) Listing(ctx context.Context) ([]Listed, error) {
+	all, err := c.wholeBatches(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c.listed(ctx, all)
+}
+
+// BegunSince returns the IDs of the batches that have begun a round after a time. It takes one small read, however many there are.
+func (c *Control) BegunSince(ctx context.Context, since time.Time) (ids []string, _ error) {
+	rounds, err := c.Store.RoundsSince(ctx, clock.At(since))
+	for _, round := range rounds {
+		ids = append(ids, round.Batch)
+	}
+	return ids, err
+}
+
+// ListingOf is Listing for some batches. It leaves out those that are not there.
+func (c *Control) ListingOf(ctx context.Context, ids []string) ([]Listed, error) {
+	var found []*state.Batch
+	for _, id := range ids {
+		b, err := c.Store.Batch(ctx, id)
+		if err != nil && !errors.Is(err, fault.ErrNoBatch) {
+			return nil, err
+		}
+		if err == nil && !b.InFlow() {
+			found = append(found, b)
+		}
+	}
+	return c.listed(ctx, found)
+}
+
+func (c *Control) listed(ctx context.Context, all []*state.Batch) ([]Listed, error) {
+	list := make([]Listed, len(all))
+	for i, b := range all {
 		if c.Unattended(b) {
 			b = c.Machine.Recount(ctx, b)
 		}
-		list[i], err = c.status(ctx, b)
+		status, err := c.status(ctx, b)
+		if err != nil {
+			return nil, err
+		}
+		list[i] = Listed{Status: status, Notice: b.Notice(), Pausing: b.Pausing(), ReadAll: b.ReadAll(), Decides: b.Limited()}
 	}
-	return list, err
+	return list, nil
 }
 
 // wholeBatches leaves out the steps of flows.

@@ -3,21 +3,25 @@ package control
 import (
 	"cmp"
 	"context"
-	"slices"
+	"iter"
 	"strconv"
-	"strings"
 
 	"github.com/slicelane/slicelane/internal/codec"
-	"github.com/slicelane/slicelane/internal/fault"
+	"github.com/slicelane/slicelane/internal/sink"
 	"github.com/slicelane/slicelane/internal/state"
 )
 
-// RejectSearch picks some of a batch's rejects.
-type RejectSearch struct {
+// RejectFilter picks some of a batch's rejects. Its zero value picks all.
+type RejectFilter struct {
 	// Words must all be in a reject's text, reason, file, line or ID, in any letter case.
 	Words []string
 	// Kind, if set, is that of one group.
 	Kind string
+}
+
+// RejectSearch asks for a page of those.
+type RejectSearch struct {
+	RejectFilter
 	// From is the number of matches to pass over, and Limit the most to return.
 	From, Limit int
 }
@@ -36,46 +40,65 @@ const pageBytes = 1 << 20
 
 // SearchRejects reads all the rejects that a batch has committed, in flat memory.
 func (c *Control) SearchRejects(ctx context.Context, b *state.Batch, search RejectSearch) (RejectPage, error) {
-	page, size := RejectPage{Groups: []RejectGroup{}, Rejects: []codec.Reject{}}, 0
+	page := RejectPage{Groups: []RejectGroup{}, Rejects: []codec.Reject{}}
 	if b.Ledger.Rejected() == 0 {
 		return page, nil
 	}
-	var groups kinds[RejectGroup]
-	var lastError, lastKind string // neighbours often have the same reason
-	for r, err := range c.Files.EachReject(ctx, b) {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+	groups, size := newReasons(), 0
+	for r, err := range c.filterRejects(ctx, b, search.RejectFilter, groups) {
+		if err != nil {
 			return page, err
 		}
-		if len(search.Words) > 0 && !HasWords(search.Words, r.Raw, r.Error, r.File, r.ID, r.Step, "line "+strconv.FormatInt(r.Line, 10)) {
-			continue
-		}
-		if r.Error != lastError {
-			lastError, lastKind = r.Error, kindOf(fault.Cause(r.Error))
-		}
-		group, kind := groups.find(lastKind)
-		if group.Count++; group.Count == 1 {
-			if group.Kind, group.Reason = kind, fault.Clip(fault.Cause(r.Error)); kind == furtherKinds {
-				group.Reason = furtherKinds
-			}
-		}
-		if search.Kind != "" && kind != search.Kind {
-			continue
-		}
-		if page.Matches++; page.Matches > search.From && len(page.Rejects) < search.Limit && size < pageBytes {
-			r.Layout, size = nil, size+len(r.Raw)+len(r.Error)
+		page.Matches++
+		if page.Matches > search.From && len(page.Rejects) < search.Limit && size < pageBytes {
+			r.Layout = nil
+			size += len(r.Raw) + len(r.Error)
 			page.Rejects = append(page.Rejects, r)
 		}
 	}
-	page.Groups = append(page.Groups, groups.groups...)
-	slices.SortStableFunc(page.Groups, func(a, b RejectGroup) int { return cmp.Compare(b.Count, a.Count) })
+	page.Groups = groups.list()
 	return page, nil
 }
 
-// HasWords reports whether each word is in one of the texts, in any letter case.
-func HasWords(words []string, texts ...string) bool {
-	if len(words) == 0 {
-		return true
+// filterRejects yields those that a filter picks. It counts all that have its words in groups.
+// A page and a download both come from here, so they cannot differ.
+func (c *Control) filterRejects(ctx context.Context, b *state.Batch, f RejectFilter, groups *reasons) iter.Seq2[codec.Reject, error] {
+	return func(yield func(codec.Reject, error) bool) {
+		// Neighbours often have the same reason.
+		var reason, kind string
+		picked := false
+		for r, err := range c.Files.EachReject(ctx, b) {
+			err = cmp.Or(err, ctx.Err())
+			if err != nil {
+				yield(r, err)
+				return
+			}
+			if len(f.Words) > 0 && !HasWords(f.Words, r.Raw, r.Error, r.File, r.ID, r.Step, "line "+strconv.FormatInt(r.Line, 10)) {
+				continue
+			}
+			if kind == "" || r.Error != reason {
+				reason, kind = r.Error, kindOfReason(r.Error)
+				picked = f.Kind == "" || isOfKind(kind, f.Kind)
+			}
+			groups.add(kind, reason)
+			isFurther := f.Kind == furtherKinds && groups.find(kind).Kind == furtherKinds
+			if (picked || isFurther) && !yield(r, nil) {
+				return
+			}
+		}
 	}
-	all := strings.ToLower(strings.Join(texts, "\n"))
-	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(all, strings.ToLower(word)) })
+}
+
+// rejectLines yields the rejects that a filter picks, as JSON Lines.
+func (c *Control) rejectLines(ctx context.Context, b *state.Batch, f RejectFilter) sink.Chunks {
+	if f.Kind == "" && len(f.Words) == 0 {
+		return c.Files.RejectLines(ctx, b)
+	}
+	return func(yield func([]byte, error) bool) {
+		for r, err := range c.filterRejects(ctx, b, f, newReasons()) {
+			if !yield(codec.AppendRejects(nil, []codec.Reject{r}), err) {
+				return
+			}
+		}
+	}
 }

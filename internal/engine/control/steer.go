@@ -108,10 +108,16 @@ func (c *Control) steer(ctx context.Context, id, action string, rule func(*state
 
 // act applies an operator's rule, and notes in the same write who has asked for what.
 func (c *Control) act(ctx context.Context, b *state.Batch, did string, rule func(*state.Batch) error) (*state.Batch, error) {
-	if b.IsFlow() {
-		return c.actOnFlow(ctx, b, c.action(ctx, did), rule)
+	asSeen := func(b *state.Batch) error {
+		if err := CheckSeen(ctx, b); err != nil {
+			return err
+		}
+		return rule(b)
 	}
-	return c.Store.Act(ctx, b, c.action(ctx, did), rule)
+	if b.IsFlow() {
+		return c.actOnFlow(ctx, b, c.action(ctx, did), asSeen)
+	}
+	return c.Store.Act(ctx, b, c.action(ctx, did), asSeen)
 }
 
 // spell writes a change as the command that asks for it.

@@ -27,22 +27,27 @@ type Question struct {
 
 // Trace is what has become of one record.
 type Trace struct {
-	// Step is set in a flow, and so is Outputs: the first few that have come of it, each cut short if it is long.
-	Step    string   `json:"step,omitempty"`
-	Outputs []string `json:"outputs,omitempty"`
-	File    string   `json:"file,omitempty"`
-	Line    int64    `json:"line,omitempty"`
-	Record  int64    `json:"record,omitempty"`
-	ID      string   `json:"id,omitempty"`
+	// Step is set in a flow.
+	Step string `json:"step,omitempty"`
+	// Outputs holds the first few that have come of it, each cut short if it is long. MoreOutputs counts the others.
+	Outputs     []string `json:"outputs,omitempty"`
+	MoreOutputs int      `json:"more_outputs,omitempty"`
+	// Paired is ByPosition or ByCall, if the job has not said which record its outputs are for.
+	Paired string `json:"paired,omitempty"`
+	File   string `json:"file,omitempty"`
+	Line   int64  `json:"line,omitempty"`
+	Record int64  `json:"record,omitempty"`
+	ID     string `json:"id,omitempty"`
 	// Outcome is done, skipped, rejected or unprocessed; absent, for an ID that only another batch has had; or unknown.
 	Outcome string `json:"outcome"`
 	// DoneBy is the batch in which the job has done it.
 	DoneBy string `json:"done_by,omitempty"`
 	// Reused says that it has the result of an equal record, which that batch has done.
 	Reused bool `json:"reused,omitempty"`
-	// Reason is why it was rejected, or what could not be found out. Raw is a rejected or unprocessed record's text.
+	// Reason is why it was rejected, or what could not be found out. Raw is its text, and Values the same as JSON.
 	Reason string `json:"reason,omitempty"`
 	Raw    string `json:"raw,omitempty"`
+	Values string `json:"-"`
 	// Amounts has its values in the columns that the batch adds up, each with what divides that sum, as in "12.50 EUR".
 	Amounts map[string]string `json:"amounts,omitempty"`
 	// InDoubt says that a call for it may have been made that left no trace.
@@ -83,6 +88,8 @@ type tracer struct {
 	// numbers, if set, takes the place of the question. passed gathers those for the next step of a flow.
 	numbers []int64
 	passed  passed
+	// above is the record that begins last before the line, and so may reach it.
+	above *outcome.Place
 }
 
 // Trace says what has become of the records that a question names. There may be none, or several.
@@ -116,7 +123,7 @@ func (c *Control) Trace(ctx context.Context, b *state.Batch, q Question) (_ []Tr
 }
 
 func (t *tracer) search(ctx context.Context) error {
-	for _, look := range []func(context.Context) error{t.inLogs, t.amongRejects, t.inResults, t.elsewhere, t.explainNone} {
+	for _, look := range []func(context.Context) error{t.inLogs, t.fromAbove, t.amongRejects, t.inResults, t.elsewhere, t.explainNone} {
 		if err := look(ctx); err != nil {
 			return err
 		}
@@ -158,7 +165,7 @@ func (t *tracer) inLogs(ctx context.Context) error {
 			break
 		}
 		if err == nil && t.cannotHave(s) {
-			t.passed.leave(s)
+			t.passed.leave(t.batch, s)
 			continue
 		}
 		var r *sliceRecords
@@ -171,7 +178,7 @@ func (t *tracer) inLogs(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		t.passed.leave(s)
+		t.passed.leave(t.batch, s)
 	}
 	return nil
 }
@@ -182,39 +189,88 @@ func (t *tracer) inSlice(ctx context.Context, r *sliceRecords) error {
 	} else if r.loadErr == nil && r.slice.Spool == "" && t.ID == "" { // lines rise from slice to slice, so it is in no earlier one
 		t.unplaced = nil
 	}
+	var sides []side
 	for i := range r.slice.Records {
-		if len(t.found) < maxTraces && t.asksFor(r.place(i)) {
-			one, err := t.traceOf(ctx, r, i, r.place(i))
-			if err == nil && t.batch.InFlow() {
-				one.Outputs, err = t.followOutputs(ctx, r, i)
-			}
-			if err != nil {
-				return err
-			}
-			t.found = append(t.found, one)
+		p := r.place(i)
+		t.noteAbove(p)
+		if len(t.found) == maxTraces || !t.asksFor(p) {
+			continue
 		}
+		var err error
+		if sides == nil {
+			sides, err = t.sidesOf(ctx, r)
+		}
+		if err != nil {
+			return err
+		}
+		own := sides[i]
+		if own.call != nil {
+			own.outputs, own.count = own.call.outputs, own.call.count
+		}
+		one, err := t.traceOf(ctx, r, i, &own)
+		if err != nil {
+			return err
+		}
+		t.found = append(t.found, one)
+		t.passOn(r, i)
 	}
 	return nil
 }
 
-func (t *tracer) traceOf(ctx context.Context, r *sliceRecords, i int, p outcome.Place) (Trace, error) {
+func (t *tracer) sidesOf(ctx context.Context, r *sliceRecords) ([]side, error) {
+	reader := t.newSidesReader(ctx, t.batch)
+	defer reader.close()
+	return reader.read(ctx, r, t.passed.before)
+}
+
+func (t *tracer) noteAbove(p outcome.Place) {
+	if p.Line < t.Line && (t.File == "" || p.File == t.File) && (t.above == nil || p.Line > t.above.Line) {
+		t.above = new(p)
+	}
+}
+
+// fromAbove finds a record of several lines that has the one asked for as its second or a later one.
+func (t *tracer) fromAbove(ctx context.Context) error {
+	if len(t.found) > 0 || t.above == nil {
+		return nil
+	}
+	other := &tracer{Control: t.Control, Question: Question{Line: t.above.Line, File: t.above.File}, batch: t.batch}
+	if err := other.inLogs(ctx); err != nil || len(other.found) == 0 {
+		return err
+	}
+	if one := other.found[len(other.found)-1]; one.Line+int64(strings.Count(one.Raw, "\n")) >= t.Line {
+		t.Question, t.found, t.passed = other.Question, other.found, other.passed
+	}
+	return nil
+}
+
+// longestShown bounds the bytes that a trace has of one output.
+const longestShown = 16 << 10
+
+func (c *Control) traceOf(ctx context.Context, r *sliceRecords, i int, s *side) (Trace, error) {
+	p := r.place(i)
 	one := Trace{File: p.File, Line: p.Line, Record: p.Number, ID: p.ID, Outcome: outcomeNames[r.Outcome(i)], InDoubt: r.InDoubt(i)}
+	one.Reason, one.Paired = s.reason, s.paired
+	if s.input.Layout != nil {
+		one.Raw, one.Values = string(s.input.Raw), valuesOf(s.input)
+	}
+	for _, output := range s.outputs {
+		if len(output) > longestShown {
+			output = fault.Clip(output)
+		}
+		one.Outputs = append(one.Outputs, output)
+	}
+	one.MoreOutputs = s.count - len(s.outputs)
 	one.Amounts = amountsOf(r.Places.Amounts, i)
 	for e := range r.Outcomes() {
 		if e.Has(i) {
-			t.noteOutcome(&one, e)
+			noteOutcome(&one, r.batch, e)
 		}
 	}
 	if one.Outcome == Unprocessed {
 		one.Reason = r.whyUnprocessed(i)
-		if err := r.load(ctx, t.Files); err != nil {
-			return one, err
-		}
-		if r.loaded != nil {
-			one.Raw = string(r.loaded[i].Raw)
-		}
 	}
-	failures, err := t.errorsIn(ctx, t.batch, r.slice, r.Log)
+	failures, err := c.errorsIn(ctx, r.batch, r.slice, r.Log)
 	for _, f := range failures {
 		if f.records.Has(i) || f.records.Len() == 0 && fault.NamesLine(f.Error, p.File, p.Line) {
 			one.Errors = append(one.Errors, f)
@@ -224,16 +280,16 @@ func (t *tracer) traceOf(ctx context.Context, r *sliceRecords, i int, p outcome.
 	return one, err
 }
 
-func (t *tracer) noteOutcome(one *Trace, e *outcome.Entry) {
+func noteOutcome(one *Trace, b *state.Batch, e *outcome.Entry) {
 	one.At = e.Ended.UTC()
-	if e.Version > 0 && e.Version <= len(t.batch.Versions) {
-		one.Code = t.batch.Versions[e.Version-1]
+	if e.Version > 0 && e.Version <= len(b.Versions) {
+		one.Code = b.Versions[e.Version-1]
 	}
 	switch {
 	case e.Is(outcome.Reused):
 		one.DoneBy, one.Reused = e.Text, true
 	case e.Kind == outcome.Done || e.Is(outcome.Acted):
-		one.DoneBy, one.Calls = t.batch.ID, 1
+		one.DoneBy, one.Calls = b.ID, 1
 	case e.Kind == outcome.Skipped && e.Text == "":
 		one.Calls = 1
 	default:

@@ -14,9 +14,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 )
@@ -31,18 +33,45 @@ type Tab struct {
 	faults []string
 }
 
-// Open starts Chromium at server + path. server has no final slash.
-func Open(t *testing.T, server, path string) *Tab {
-	t.Helper()
-	tab := &Tab{t: t, server: server}
+// shared is the Chromium of Share, if there is one. It is started when it is first needed.
+var shared func() (context.Context, error)
+
+// Share makes all tabs use one Chromium, which is much quicker. A TestMain calls it, and stop after the tests.
+func Share() (stop func()) {
+	browser, stop := newBrowser()
+	shared = sync.OnceValues(func() (context.Context, error) { return browser, chromedp.Do(browser) })
+	return stop
+}
+
+func newBrowser() (context.Context, func()) {
 	// chromedp adds --no-sandbox for root alone.
-	ctx, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
+	process, end := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium")), chromedp.DisableGPU, chromedp.StartTimeout(time.Minute),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("hide-scrollbars", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	)...)
-	t.Cleanup(stop)
-	tab.ctx, stop = chromedp.NewContext(ctx)
+	browser, closeTab := chromedp.NewContext(process)
+	return browser, func() {
+		closeTab()
+		end()
+	}
+}
+
+// hurry has the page ask four times a second, so that no test waits for its timer.
+const hurry = `{ const wait = setTimeout; window.setTimeout = (act, ms, ...rest) => wait(act, Math.min(ms, 250), ...rest); }`
+
+// Open shows server + path. server has no final slash.
+func Open(t *testing.T, server, path string) *Tab {
+	t.Helper()
+	tab := &Tab{t: t, server: server}
+	var stop func()
+	if shared == nil {
+		tab.ctx, stop = newBrowser()
+	} else {
+		browser, err := shared()
+		tab.must(err)
+		tab.ctx, stop = chromedp.NewContext(browser)
+	}
 	t.Cleanup(stop)
 	tab.must(chromedp.Listen(tab.ctx, tab.overhear))
 	t.Cleanup(func() {
@@ -50,6 +79,8 @@ func Open(t *testing.T, server, path string) *Tab {
 			t.Errorf("faults of the page:\n%s", faults)
 		}
 	})
+	Call(tab, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: hurry})
+	Call(tab, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	tab.Do(chromedp.EmulateViewport(1280, 1000), chromedp.Navigate(server+path))
 	return tab
 }
@@ -97,6 +128,13 @@ func (tab *Tab) Do(steps ...chromedp.Action[chromedp.Void]) {
 	}
 }
 
+// Call sends a command of the DevTools protocol.
+func Call[P, R any](tab *Tab, command cdp.Command[P, R], params P) {
+	tab.t.Helper()
+	_, err := chromedp.Call(tab.ctx, command, params)
+	tab.must(err)
+}
+
 // Evaluate returns the value of a JavaScript expression, or of the promise that it gives.
 func Evaluate[T any](tab *Tab, expression string) T {
 	tab.t.Helper()
@@ -109,7 +147,7 @@ func Evaluate[T any](tab *Tab, expression string) T {
 func (tab *Tab) Until(expression string) {
 	tab.t.Helper()
 	tab.Do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf(
-		`new Promise((done) => { const look = () => (%s) ? done() : setTimeout(look, 20); look(); })`, expression), chromedp.EvalAwaitPromise))
+		`new Promise((done) => { const look = () => (%s) ? done() : setTimeout(look, 30); look(); })`, expression), chromedp.EvalAwaitPromise))
 }
 
 func visibleWith(selector, text string) string {
@@ -133,7 +171,7 @@ func (tab *Tab) Lacks(selector, text string) {
 // Click waits until an element can be used, and clicks it.
 func (tab *Tab) Click(selector string) {
 	tab.t.Helper()
-	tab.Until(fmt.Sprintf("!document.querySelector(%q)?.closest('[aria-busy=true], [aria-disabled=true]')", selector))
+	tab.Until(fmt.Sprintf("((e) => e?.checkVisibility() && !e.closest('[aria-busy=true], [aria-disabled=true]'))(document.querySelector(%q))", selector))
 	tab.Do(chromedp.Click(chromedp.CSS(selector), chromedp.NodeVisible))
 }
 
@@ -155,22 +193,30 @@ func (tab *Tab) Download(selector string) string {
 // pictures of both, light and dark, in the folder SLICELANE_SCREENSHOTS if that is set.
 func (tab *Tab) Fits(name string) {
 	tab.t.Helper()
+	dir := os.Getenv("SLICELANE_SCREENSHOTS")
 	for _, width := range []int64{380, 1280} {
+		tab.Do(chromedp.EmulateViewport(width, 1000))
+		over := Evaluate[[]string](tab, `new Promise(requestAnimationFrame).then(() => [...document.querySelectorAll("body *")]
+			.filter((e) => e.getBoundingClientRect().right > innerWidth).map((e) => e.id || e.tagName))`)
+		if len(over) > 0 {
+			tab.t.Errorf("%s sticks out of %d pixels: %v", name, width, over)
+		}
+		if dir == "" {
+			continue
+		}
 		for _, scheme := range []string{"dark", "light"} {
 			media := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}
-			_, err := chromedp.Call(tab.ctx, emulation.SetEmulatedMedia, media)
-			tab.must(err)
-			tab.Do(chromedp.EmulateViewport(width, 1000))
-			over := Evaluate[[]string](tab, `new Promise(requestAnimationFrame).then(() => [...document.querySelectorAll("body *")]
-				.filter((e) => e.getBoundingClientRect().right > innerWidth).map((e) => e.id || e.tagName))`)
-			if len(over) > 0 {
-				tab.t.Errorf("%s sticks out of %d pixels: %v", name, width, over)
-			}
-			if dir := os.Getenv("SLICELANE_SCREENSHOTS"); dir != "" {
-				picture, err := chromedp.Run(tab.ctx, chromedp.FullScreenshot(100))
-				tab.must(err)
-				tab.must(os.WriteFile(filepath.Join(dir, fmt.Sprintf("%s-%d-%s.png", name, width, scheme)), picture, 0o600))
-			}
+			Call(tab, emulation.SetEmulatedMedia, media)
+			tab.Save(filepath.Join(dir, fmt.Sprintf("%s-%d-%s.png", name, width, scheme)), chromedp.FullScreenshot(100))
 		}
 	}
+}
+
+// Save writes a picture to a file, once the page has been drawn again.
+func (tab *Tab) Save(file string, take chromedp.Action[[]byte]) {
+	tab.t.Helper()
+	Evaluate[float64](tab, `new Promise(requestAnimationFrame).then(() => new Promise(requestAnimationFrame))`)
+	picture, err := chromedp.Run(tab.ctx, take)
+	tab.must(err)
+	tab.must(os.WriteFile(file, picture, 0o600))
 }

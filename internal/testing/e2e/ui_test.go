@@ -36,13 +36,27 @@ func testPage(t *testing.T) {
 	tab.Click(`#rows [href="#` + id + `"]`)
 	tab.Shows("#state", "failed")
 	tab.Shows("#errors", "the ledger is locked")
-	tab.Shows("#rejects", "2,spare")
-	tab.Click("#rejects [data-line]")
-	tab.Shows("#trace", "Outcome rejected")
+	tab.Shows("#sums", "Records 4 2 0 1 1")
+	tab.Type("#ask-slice input", "0\r")
+	tab.Shows("#slice", "Slice 0", "Attempt 1")
 	if left := tab.Download(`#files [href$="unprocessed.csv"]`); strings.Count(left, "\n") != 2 {
 		t.Errorf("want a header and one unprocessed record, got:\n%s", left)
 	}
 	tab.Fits("stack")
+
+	tab.Click("[data-tab=rejects]")
+	tab.Click("#reasons button")
+	tab.Shows("#save-rejects", "the 1 found")
+	if saved := tab.Download(`#save-rejects [href*="rejects.jsonl"]`); !strings.Contains(saved, "2,spare") {
+		t.Errorf("want the reject, got:\n%s", saved)
+	}
+	tab.Click("#rejects [data-line]")
+	tab.Shows("#trace", "Line 3 rejected")
+	tab.Click("[data-tab=records]")
+	tab.Shows("#records", "the ledger is locked")
+	tab.Shows("#records .record:last-child .input", "id 4")
+	tab.Shows("#records .record:last-child .output", "4")
+	tab.Click("[data-tab=overview]")
 
 	tab.Click("#retry")
 	tab.Click("#ask-retry [value=yes]")

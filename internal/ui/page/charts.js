@@ -3,6 +3,7 @@
 import { refresh } from "./api.js";
 import { $, el, fill } from "./dom.js";
 import { KINDS, drawHighway } from "./highway.js";
+import { openSlice } from "./slice.js";
 import { drawThroughput } from "./throughput.js";
 import { brief, comma, count } from "./words.js";
 
@@ -34,14 +35,14 @@ export function resetCharts() {
 export function showCharts(latest) {
   view = latest;
   const empty = view.highway.rows.length === 0;
-  $("charts").hidden = $("ranges").hidden = empty;
+  $("charts").hidden = $("ranges").hidden = $("ask-slice").hidden = empty;
   $("no-attempts").hidden = !empty;
   for (const button of $("ranges").children) {
     button.ariaPressed = button.dataset.range === range;
     button.hidden = button.dataset.range === "round" && view.round === 1;
   }
   fill($("highway-note"), view.backlog ? `reading ${count(view.backlog, "more slice")}…`
-    : view.typical_ms > 0 && `a typical attempt takes ${brief(view.typical_ms)} · drag to zoom`);
+    : view.typical_ms > 0 && `a typical attempt takes ${brief(view.typical_ms)} · click a bar, or drag to zoom`);
   fill($("legend"), Object.entries(KINDS).filter(([kind]) => view.highway.counts[kind]).map(([kind, label]) => {
     const swatch = el("i");
     swatch.style.background = `var(--${kind})`;
@@ -51,12 +52,13 @@ export function showCharts(latest) {
 }
 
 function draw() {
-  if (!view || $("charts").hidden) return;
+  if (!view || !$("charts").checkVisibility()) return;
   let tip = null;
   for (const chart of charts) {
     const dragging = pointer?.dragFrom !== undefined;
     const drawn = chart.draw(chart.canvas, view, pointer?.chart === chart && !dragging ? pointer : null);
     chart.plot = drawn.plot;
+    chart.barAt = drawn.barAt;
     tip ??= drawn.tip;
     if (dragging) chart.plot.shade(pointer.dragFrom, pointer.x);
   }
@@ -95,6 +97,9 @@ for (const chart of charts) {
     if (Math.abs(at.x - pointer?.dragFrom) >= LEAST_DRAG) {
       const ends = [pointer.dragFrom, at.x].map(chart.plot.timeAt);
       choose({ from: Math.floor(Math.min(...ends)), to: Math.ceil(Math.max(...ends)) });
+    } else if (pointer?.dragFrom !== undefined) {
+      const bar = chart.barAt?.(at);
+      if (bar) openSlice(bar.slice);
     }
     pointer = at;
   });

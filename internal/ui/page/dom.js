@@ -64,7 +64,7 @@ function visible(text) {
 // prose sets the commands that advice quotes as code.
 export const prose = (text) => text.split("`").map((part, i) => (i % 2 ? el("code", part) : part));
 
-export const badge = (state) => el(`span.state.${state}`, state);
+export const badge = (state) => el(`span.state.${state.replaceAll(" ", "-")}`, state);
 export const batchLink = (id) => having({ href: `#${id}` }, el("a", id));
 export const facts = (pairs) => pairs.filter((pair) => pair?.[1]).map(([name, value]) => [el("dt", name), el("dd", value)]);
 
@@ -76,13 +76,20 @@ export function folded(spec, text, start = text.trimEnd().split("\n", 1)[0]) {
   return [el(spec, glance), glance !== text.trimEnd() && el("details", el("summary", "Full text"), el("pre", text))];
 }
 
-export function meter({ read, done, rejected }) {
+// meter leaves its end open unless all of the input has been read.
+export function meter({ read, done, rejected }, readAll = true) {
   const part = (name, n) => {
     const node = el(`i.${name}`);
-    node.style.width = `${(100 * n) / read}%`;
+    node.style.width = `${((readAll ? 100 : 70) * n) / read}%`;
     return n > 0 && node;
   };
-  return el("div.meter", part("done", done), part("rejected", rejected));
+  return el(readAll ? "div.meter" : "div.meter.open", part("done", done), part("rejected", rejected));
+}
+
+// pager makes the buttons under a page of many.
+export function pager(place, hasPrevious, hasNext) {
+  const turn = (name, label, works) => having({ "data-turn": name, "aria-disabled": !works }, el("button", label));
+  return [el("span", place), turn("back", "Previous", hasPrevious), turn("on", "Next", hasNext)];
 }
 
 // say shows a message in one of the page's alerts, or hides it.
@@ -95,6 +102,6 @@ export function say(alert, message) {
 export function onPress(parent, name, handle) {
   parent.addEventListener("click", (event) => {
     const button = event.target.closest(`[data-${name}]`);
-    if (button) handle(button.dataset[name], button);
+    if (button) handle(button.dataset[name], button, event);
   });
 }

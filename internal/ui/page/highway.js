@@ -1,13 +1,14 @@
+import { chosen } from "./address.js";
 import { el } from "./dom.js";
 import { newPlot } from "./plot.js";
 import { brief, clock, count } from "./words.js";
 
 // The kinds of bar, in the order of drawing: the later ones stay visible where bars overlap.
 export const KINDS = {
-  committed: "Committed",
+  committed: "Done",
   continued: "To be continued",
   running: "Running",
-  retried: "Committed on a retry",
+  retried: "Done on a retry",
   straggler: "Straggler",
   lost: "Timed out or lost",
   failed: "Failed",
@@ -53,19 +54,19 @@ export function drawHighway(canvas, view, pointer) {
     pen.fill();
   }
 
-  const hit = pointer && boxes.findLast(({ bar, x, width }) =>
-    bar.row === Math.floor(pointer.y / pitch) && pointer.x >= x - 1 && pointer.x <= x + width + 1);
-  if (!hit) return { plot };
-  // The other attempts at the same slice are outlined too.
+  const barAt = (at) => boxes.findLast(({ bar, x, width }) => bar.row === Math.floor(at.y / pitch) && at.x >= x - 1 && at.x <= x + width + 1)?.bar;
+  const hit = pointer && barAt(pointer);
+  // All attempts at the slice that is pointed at are outlined, or else those of the one that is open.
+  const outlined = hit ? hit.count === 1 && hit.slice : Number.parseInt(chosen("slice"));
   plot.use("text");
   pen.lineWidth = 1.5;
   for (const box of boxes) {
-    if (box === hit || (hit.bar.count === 1 && box.bar.count === 1 && box.bar.slice === hit.bar.slice)) {
+    if (box.bar === hit || (box.bar.count === 1 && box.bar.slice === outlined)) {
       path(box);
       pen.stroke();
     }
   }
-  return { plot, tip: describe(hit.bar, rows[hit.bar.row]) };
+  return { plot, barAt, tip: hit && describe(hit, rows[hit.row]) };
 }
 
 function describe(bar, row) {

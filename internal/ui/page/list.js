@@ -1,34 +1,33 @@
-// The filters are kept in the address, after "#?", so that a filtered list can be bookmarked.
-
-import { refresh } from "./api.js";
+import { choose, chosen } from "./address.js";
 import { $, badge, batchLink, el, fill, having, meter, prose } from "./dom.js";
-import { baseName, brief, comma, date } from "./words.js";
+import { flowMeter } from "./flow.js";
+import { noteBatches } from "./trace.js";
+import { baseName, brief, capital, comma, count, date } from "./words.js";
 
 const filters = $("filters");
-
-export const listQuery = () => new URLSearchParams(location.hash.startsWith("#?") ? location.hash.slice(2) : "");
 
 export function resetList() {
   offer("job", []);
   offer("outcome", []);
-  for (const name of ["search", "since"]) filters.elements[name].value = listQuery().get(name) ?? "";
+  for (const name of ["search", "since"]) filters.elements[name].value = chosen(name);
 }
 
 export function showList(view) {
   const batches = view.batches ?? [];
   offer("job", view.jobs ?? []);
   offer("outcome", view.outcomes);
+  fill($("find-record").elements.of, (view.jobs ?? []).map((job) => having({ value: job, "data-key": job }, el("option", job))));
   fill($("rows"), batches.map(row));
   $("batches").hidden = batches.length === 0;
-  filters.hidden = view.total === 0;
+  filters.hidden = $("find-record").hidden = view.total === 0;
   fill($("list-note"), note(view, batches.length));
+  noteBatches(batches);
 }
 
 function offer(name, choices) {
-  const chosen = listQuery().get(name) ?? "";
   const option = (value) => having({ value, "data-key": value }, el("option", value || `Any ${name}`));
-  fill(filters.elements[name], [...new Set(["", ...choices, chosen])].map(option));
-  if (filters.elements[name].value !== chosen) filters.elements[name].value = chosen;
+  fill(filters.elements[name], [...new Set(["", ...choices, chosen(name)])].map(option));
+  if (filters.elements[name].value !== chosen(name)) filters.elements[name].value = chosen(name);
 }
 
 function note({ total, found, hint }, shown) {
@@ -38,23 +37,19 @@ function note({ total, found, hint }, shown) {
 }
 
 function row(b) {
-  return having({ "data-key": b.batch }, el("tr",
-    el("td", batchLink(b.batch), el("small", b.input ? baseName(b.input) : b.key), el("small.tight", date(b.started))),
-    el("td", badge(b.shown)),
-    el("td.roomy", meter(b.records)),
-    el("td.number", comma(b.staged?.records ?? b.records.read)),
+  const read = b.staged?.records ?? (b.steps?.[0] ?? b).records.read; // a flow's own are those of its input
+  const about = [b.input ? baseName(b.input) : b.key, b.steps && count(b.steps.length, "step")].filter(Boolean).join(" · ");
+  return having({ "data-key": b.batch }, el(b.decides ? "tr.decides" : "tr",
+    el("td", batchLink(b.batch), el("small", about), el("small.tight", date(b.started))),
+    el("td.standing", badge(b.shown), b.notice && el("small", b.decides ? having({ href: `#${b.batch}` }, el("a", capital(b.notice))) : capital(b.notice))),
+    el("td.roomy", b.steps ? flowMeter(b.steps) : meter(b.records, b.read_all)),
+    el("td.number", b.read_all || b.staged ? comma(read) : read > 0 ? `${comma(read)}+` : "–"),
     el("td.number.roomy", comma(b.records.rejected)),
     el("td.roomy", date(b.started)),
     el("td.number.roomy", b.ended && brief(new Date(b.ended) - new Date(b.started)))));
 }
 
-function filter({ target: { name, value } }) {
-  const query = listQuery();
-  if (value) query.set(name, value);
-  else query.delete(name);
-  history.replaceState(null, "", `#?${query}`);
-  refresh();
-}
+const filter = ({ target: { name, value } }) => choose({ [name]: value });
 
 // Half a date is no date, so that field counts once it is left.
 filters.addEventListener("input", (event) => event.target.name !== "since" && filter(event));

@@ -12,12 +12,17 @@ function table(all, headings) {
   const row = (/** @type {Sum} */ sum) => el("tr",
     el("td", `${sum.column} ${sum.by}`.trim(), sum.unreadable > 0 && el("small", ` and ${count(sum.unreadable, "record")} with no amount that can be read`)),
     Object.entries(headings).map(([field, heading]) => having({ "data-heading": heading }, el("td", amount(sum[field], 0)))));
-  const head = el("tr", el("th", "Column"), Object.values(headings).map((heading) => el("th", heading)));
+  const head = el("tr", el("th"), Object.values(headings).map((heading) => el("th", heading)));
   return all.length === 0 ? [] : [el("div.sums", el("table", el("thead", head), el("tbody", all.map(row))))];
 }
 
-/** @type {(all: Sum[]) => HTMLElement[]} */
-export const sums = (all) => table(all, { read: "Read", done: "Done", skipped: "Skipped", rejected: "Rejected", unprocessed: "Unprocessed" });
+// reconciliation shows that what was read is all accounted for. A flow's is that of its input.
+export function reconciliation(view) {
+  const { read, done, skipped, rejected, unprocessed } = (view.steps?.[0] ?? view).records;
+  const counts = Object.entries({ read, done: done - skipped, skipped, rejected, unprocessed }).map(([field, n]) => [field, String(n)]);
+  const records = { column: view.steps ? `Records in ${view.steps[0].job}` : "Records", by: "", ...Object.fromEntries(counts) };
+  return table([records, ...(view.sums ?? [])], { read: "Read", done: "Done", skipped: "Skipped", rejected: "Rejected", unprocessed: "Unprocessed" });
+}
 
 /**
  * review shows what an approval would let a batch do.

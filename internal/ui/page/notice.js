@@ -1,22 +1,25 @@
 import { $, batchLink, el, facts, fill, prose } from "./dom.js";
-import { amount, brief, clock, count } from "./words.js";
+import { brief, clock, count } from "./words.js";
 
 const MOST_OPEN_SLICES = 3;
 
 // showNotice says why a batch has stopped or does not move, and what to do.
 export function showNotice(view) {
   const waiting = view.next && !view.ended && !view.outage && view.state !== "paused" ? view.backing_off ?? [] : [];
-  const runsHere = view.unattended && view.offers.includes("resume");
+  const runsHere = view.unattended && view.offers.includes("resume") && !view.decision;
+  const hasButtons = view.decision && ["resume", "approve"].some((control) => view.offers.includes(control));
   const lines = facts([
-    ["Reason", view.error],
+    ["Reason", !view.decision && view.error],
+    view.shown === "pausing" && ["Pausing", `${view.notice ? `${view.notice}. ` : ""}No call starts, and those in flight are left to end.`],
+    view.ended && !view.read_all && ["Input", "The batch ended before it had read all of its input, so its counts are those of a part."],
     ["Trouble", view.trouble],
     ...(view.warnings ?? []).map((warning) => ["Warning", warning]),
     ...(view.outage && !view.unattended ? outage(view) : []),
-    view.budget_spent && ["Budget", `${view.over_budget} is at ${amount(view.totals[view.over_budget], 0)}. To keep a budget, raise it under Settings before you resume.`],
+    view.turned_away && ["Busy", "The downstream answers each call by asking for a wait, and no record gets through."],
     view.waits_for && ["Waits for", batchLink(view.waits_for)],
     ...waiting.slice(0, MOST_OPEN_SLICES).map((s) =>
       [`Slice ${s.slice}`, [`tries again in ${brief(new Date(s.until) - view.now)}`, s.last_error && `, after: ${firstLine(s.last_error)}`]]),
-    ["Next", view.next && prose(view.next)],
+    ["Next", !hasButtons && view.next && prose(view.next)],
     runsHere && ["Here", ["No process is running this batch. The button runs it in ", el("code", "slicelane ui"), ", with its working folder and environment."]],
   ]);
   fill($("notice"), lines);

@@ -1,90 +1,84 @@
-// The card of rejects: their reasons, a search, and a page of them.
+// The tab of rejects: their reasons, a search, a page of them, and a download of just those.
 
-import { ask, batchPath } from "./api.js";
-import { $, el, fill, folded, having, onPress } from "./dom.js";
-import { traceLine } from "./trace.js";
-import { capital, comma, count } from "./words.js";
-
-// The server reads all rejects for each answer. So new ones are fetched only after a
-// rest, which is longer the longer that took, and a search waits until typing stops.
-const LEAST_REST = 3000;
-const REST_FACTOR = 20;
-const TYPING = 250;
+import { choose, chosen, keepTyped } from "./address.js";
+import { ask, batchPath, keptFresh, refresh } from "./api.js";
+import { $, el, fill, folded, having, onPress, pager } from "./dom.js";
+import { lineButton } from "./trace.js";
+import { comma, count, sentence } from "./words.js";
 
 let view;
-let kind; // the group that is chosen, if any
+let filter; // what starts is for
 let starts; // where this page and those before it start
-let shown; // {rejected, restsUntil, next}
-let latest = 0;
-let typing;
+let next;
 
-export function resetRejects() {
-  view = shown = null;
-  [kind, starts] = ["", [0]];
-  latest++;
-  $("reject-search").value = "";
-  for (const id of ["reasons", "rejects", "pages"]) fill($(id));
-}
+const follow = keptFresh(load, (error) => clear(sentence(error.message)));
 
-export async function showRejects(next) {
-  view = next;
+// showRejects takes false while the tab is closed.
+export function showRejects(latest) {
+  if (!latest) return follow("");
+  view = latest;
   const { rejected } = view.records;
-  fill($("rejects-note"), rejected > 0 && comma(rejected));
   $("reject-search").hidden = rejected === 0;
   if (rejected === 0) {
-    shown = null;
-    for (const id of ["reasons", "pages"]) fill($(id));
-    fill($("rejects"), el("p.empty", "No record has been rejected."));
-  } else if (!shown || (shown.rejected !== rejected && Date.now() >= shown.restsUntil)) {
-    await load();
+    clear("No record has been rejected.");
+    return follow("");
   }
+  const picked = `${view.batch} ${query()}`;
+  if (picked !== filter) {
+    if (!filter?.startsWith(`${view.batch} `)) clear("Reading…");
+    [filter, starts] = [picked, [0]];
+  }
+  return follow(`${batchPath(view.batch)}/rejects?${query()}&from=${starts.at(-1)}`, `${rejected} ${view.closed}`);
 }
 
-async function load() {
-  if (!view) return;
-  const [turn, began, { rejected }] = [++latest, Date.now(), view.records];
-  shown = { ...shown, restsUntil: Infinity };
-  const query = new URLSearchParams({ search: $("reject-search").value, kind, from: starts.at(-1) });
-  const page = await ask(`${batchPath(view.batch)}/rejects?${query}`).catch((error) => ({ error, groups: [], matches: 0, rejects: [] }));
-  if (turn !== latest) return;
-  const restsUntil = Date.now() + Math.max(LEAST_REST, REST_FACTOR * (Date.now() - began));
-  shown = { rejected: page.error ? null : rejected, restsUntil, next: starts.at(-1) + page.rejects.length };
+const query = () => new URLSearchParams({ search: chosen("words"), kind: chosen("reason") });
+
+function clear(note) {
+  for (const id of ["reasons", "pages", "save-rejects"]) fill($(id));
+  fill($("rejects"), el("p.empty", note));
+}
+
+async function load({ question, isNew, isWanted }) {
+  const [asked, from] = [query(), starts.at(-1)];
+  $("pages").ariaBusy = isNew;
+  const page = await ask(question);
+  if (!isWanted()) return;
+  next = from + page.rejects.length;
+  $("pages").ariaBusy = false;
   fill($("reasons"), page.groups.map(reason));
-  fill($("rejects"), page.rejects.map(reject), page.rejects.length === 0 && el("p.empty", page.error ? capital(page.error.message) : "No reject has those words."));
-  const step = (name, label, works) => having({ "data-step": name, "aria-disabled": !works }, el("button", label));
+  fill($("rejects"), page.rejects.map(reject), page.rejects.length === 0 && el("p.empty", "No reject matches."));
+  fill($("save-rejects"), page.matches > 0 && download(asked, page.matches));
   fill($("pages"), page.rejects.length < page.matches
-    ? [el("span", `${comma(starts.at(-1) + 1)} to ${comma(shown.next)} of ${comma(page.matches)}`), step("back", "Previous", starts.length > 1), step("on", "Next", shown.next < page.matches)]
-    : page.matches > 0 && page.matches < rejected && el("span", `${count(page.matches, "reject")} found`));
+    ? pager(`${comma(from + 1)} to ${comma(next)} of ${comma(page.matches)}`, from > 0, next < page.matches)
+    : page.matches > 0 && el("span", `${count(page.matches, "reject")} found`));
+}
+
+// download has the query of the answer that is shown, and not that of the fields, which may be ahead of it.
+function download(asked, matches) {
+  const narrowed = asked.get("search").trim() !== "" || asked.get("kind") !== "";
+  const link = (suffix, label) => having({ href: `api/${batchPath(view.batch)}/files/rejects.${suffix}?${asked}`, download: "" }, el("a", label));
+  const which = narrowed ? `the ${comma(matches)} found, of ${comma(view.records.rejected)}` : `all ${comma(matches)}`;
+  return [el("span", `Download ${which}${view.closed ? "" : " so far"}:`), link("csv", "CSV"), link("jsonl", "JSON Lines")];
 }
 
 function reason(group) {
-  return having({ "data-key": group.kind, "data-kind": group.kind, "aria-pressed": group.kind === kind },
-    el("button", el("b", `${comma(group.count)} ×`), el("span", group.count > 1 && group.kind !== group.reason && el("span.muted", "such as "), group.reason)));
+  const isExample = group.count > 1 && group.kind !== group.reason;
+  return having({ "data-key": group.kind, "data-kind": group.kind, "aria-pressed": group.kind === chosen("reason") },
+    el("button", el("b", `${comma(group.count)} ×`), el("span", isExample && el("span.muted", "such as "), group.reason)));
 }
 
 function reject(r) {
-  return having({ "data-key": r.record }, el("div.entry",
-    el("div", having({ "data-line": r.line, "data-file": r.file ?? "", title: "Trace this record" }, el("button.link", `line ${comma(r.line)}`)), r.step && el("small", ` in ${r.step}`)),
+  return having({ "data-key": `${r.step} ${r.record}` }, el("div.entry",
+    el("div", lineButton(r), r.step && el("small", ` in ${r.step}`)),
     el("div", el("div", folded("div", r.error)), el("div", folded("pre.muted", r.raw)), r.file && el("small", r.file))));
 }
 
-function turnTo(next) {
-  starts = next;
-  $("rejects").scrollTop = 0;
-  load();
-}
-
-$("reject-search").addEventListener("input", () => {
-  clearTimeout(typing);
-  kind = "";
-  typing = setTimeout(turnTo, TYPING, [0]);
+keepTyped($("reject-search"), "words", { reason: "" });
+onPress($("reasons"), "kind", (pressed) => choose({ reason: pressed === chosen("reason") ? "" : pressed }));
+onPress($("pages"), "turn", (turn, button) => {
+  if (button.ariaDisabled === "true" || $("pages").ariaBusy === "true") return;
+  $("pages").ariaBusy = true;
+  starts = turn === "on" ? [...starts, next] : starts.slice(0, -1);
+  $("rejects-tab").scrollIntoView({ block: "start" });
+  refresh();
 });
-onPress($("reasons"), "kind", (pressed) => {
-  kind = pressed === kind ? "" : pressed;
-  turnTo([0]);
-});
-onPress($("pages"), "step", (step, button) => {
-  if (button.ariaDisabled === "true" || shown.restsUntil === Infinity) return;
-  turnTo(step === "on" ? [...starts, shown.next] : starts.slice(0, -1));
-});
-onPress($("rejects"), "line", (line, button) => traceLine(line, button.dataset.file));

@@ -1,6 +1,9 @@
 export const comma = (n) => n.toLocaleString("en-US");
 export const count = (n, noun) => `${comma(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+// sentence is capital for a message, which may begin with the program's name.
+export const sentence = (text) => (text.startsWith("slicelane") ? text : capital(text));
+export const decimal = (n) => n.toLocaleString("en-US", { maximumFractionDigits: 9 });
 export const rate = (n) => comma(n < 10 ? Number(n.toPrecision(2)) : Math.round(n));
 export const baseName = (location) => location.replace(/\/$/, "").split("/").pop();
 
