@@ -22,8 +22,6 @@
 // A handler that declares its fields gets them converted. For any other, a row of CSV is a dict or object of strings,
 // keyed by the header's names, and `--dates` and `--decimal` do not apply. Numbers in JSON input keep their digits:
 //
-// In JSON:
-//
 //   - An integer. Python: `int`. JavaScript: A number, or a `bigint` past 2⁵³.
 //   - `10.50`. Python: `Decimal`. JavaScript: The number 10.5. If you return it unchanged under the same key, it is
 //     written as `10.50`, unless that call's input also spells it otherwise under that key.
@@ -42,8 +40,6 @@
 //
 // A job's version says which code gave a result, as in `enrich.py sha256:1a2b3c4d5e6f`. `plan` lists what it covers.
 // Unless the option `version` names it, it is a digest of:
-//
-// Job:
 //
 //   - Python. Covered: The handler's file and the project's modules that it imports, also within a function. Left out:
 //     Comments, formatting, and other jobs' functions that this one does not name. The standard library and installed
@@ -129,7 +125,7 @@
 //
 // # Scripts and notebooks
 //
-// Argument, and may be:
+// Its arguments:
 //
 //   - The job: A function of `per_record` or `per_slice`, or whatever the command takes: `"convert"`,
 //     `"jobs/enrich.py"`, `"shop.jobs:enrich"`, or a name in `slicelane.toml`.
@@ -153,7 +149,7 @@
 //
 // # How it ends
 //
-// The batch, and `run`:
+// What `run` does if the batch:
 //
 //   - has succeeded, or is partial: Returns it. To have rejects fail it, give `max_rejects`.
 //   - has failed or was cancelled: Raises `Failed`. The same call raises it again; `error.batch.retry()` goes on with
@@ -196,7 +192,7 @@
 // `run` copies such a job into a file of its own, with what it uses. The rest of the script or notebook does not run
 // again, so a script needs no `__main__` guard.
 //
-// The job uses, and its processes get:
+// What its processes get of each thing that the job uses:
 //
 //   - A module: The import, and what your top level has assigned to the module's names, as in `config.MODEL = "large"`.
 //   - A function or class of the notebook or script: Its source, and in turn what that uses.

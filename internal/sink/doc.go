@@ -50,8 +50,6 @@
 // A batch replaces the files that `--out` and `--rejects` name. In these cases it is refused before any call, and so
 // are `retry` and `resume --wait`:
 //
-// The batch, and is refused if:
-//
 //   - Any: Another batch that has not ended is to write that file. A local batch that no process runs gives way.
 //   - Has `--once`, or a table of rejects as its input: `--out` is there and not empty. Its output has only some of the
 //     records, so it needs a file of its own.

@@ -87,7 +87,7 @@ export interface Options {
 
   /** --attempts N: try a record, or the slice of a per-slice job, N times; 1 never starts one twice */
   attempts?: number;
-  /** --on-failure WHAT: do WHAT when a record is out of attempts: fail the batch, or reject the record */
+  /** --on-failure ACTION: take this ACTION when a record is out of attempts: fail the batch, or reject the record */
   onFailure?: "fail" | "reject";
   /** --outage TIME: while every call fails, keep trying for this TIME before the batch fails */
   outage?: Time;

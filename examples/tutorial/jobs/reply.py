@@ -1,6 +1,5 @@
-from classify import ask
-
 import slicelane
+from classify import ask
 
 
 @slicelane.per_record(rate=30, reuse=True)

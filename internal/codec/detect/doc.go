@@ -71,7 +71,7 @@
 // `--trailer N` sets the last N lines of each file aside, not counting blank ones. No record starts until the whole
 // input has been read.
 //
-// What the file has, and without a check, such as `--expect-count`:
+// Without a check, such as `--expect-count`, it depends on what the file has:
 //
 //   - With `--trailer`, a line that the job would take for a record: The line is refused, since the file may have lost
 //     its trailer. For an upload, a file of over 64 MiB, or any but the first of a folder, the batch fails instead.
@@ -98,8 +98,6 @@
 // # Dialects
 //
 // Databases have their own ways to write a table. `--dialect` names the writer:
-//
-// `--dialect`:
 //
 //   - `csv`: Spreadsheets, and most programs. Special characters: In quotes, as above. A backslash is text. Null: none.
 //   - `plain`: Programs that quote nothing. Special characters: There are none: quotes and backslashes are text. Null:

@@ -6,34 +6,7 @@
 //
 // # Declared types
 //
-// Parquet:
-//
-//   - boolean. Go: `bool`. Python: `bool`. JavaScript declares: `"boolean"`. and gets: a boolean.
-//
-//   - integer. Go: `int64`, `uint8` and so on. Python: `int`. JavaScript declares: `"integer"`. and gets: a number, or
-//     a `bigint` past 2⁵³.
-//
-//   - double, float. Go: `float64`, `float32`. Python: `float`. JavaScript declares: `"double"`, `"float"`. and gets: a
-//     number.
-//
-//   - decimal. Go: `decimal.Decimal`. Python: `Decimal`. JavaScript declares: `"decimal"`, `"decimal(12,2)"`. and gets:
-//     the library's `Decimal`.
-//
-//   - string. Go: `string`. Python: `str`. JavaScript declares: `"string"`. and gets: a string.
-//
-//   - binary. Go: `[]byte`. Python: `bytes`. JavaScript declares: `"bytes"`. and gets: a `Buffer`.
-//
-//   - date, timestamp. Go: `time.Time`. Python: `date`, `datetime`. JavaScript declares: `"date"`, `"timestamp"`. and
-//     gets: a `Date`.
-//
-//   - time, UUID. Python: `time`, `UUID`. JavaScript declares: `"time"`, `"uuid"`. and gets: a string.
-//
-//   - list. Go: a slice. Python: `list[T]`. JavaScript declares: `[type]`. and gets: an array.
-//
-//   - struct. Go: a struct. Python: a dataclass, TypedDict or model. JavaScript declares: an object of types. and gets:
-//     an object.
-//
-//   - map. Go: a map. Python: `dict[K, V]`.
+// docs/formats.md lists them for each language.
 //
 //   - A timestamp without a zone is read as UTC, unless a Parquet schema says that its column has none. A `date` field
 //     refuses a time of day.

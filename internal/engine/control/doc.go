@@ -14,7 +14,7 @@
 // them. The job's defaults do not, so a deploy that changes one starts no second batch; a batch keeps those that it
 // began with.
 //
-// The batch, and what its line does:
+// What the line does if its batch:
 //
 //   - was interrupted or killed: Resumes it, and repeats no call that has returned. Pace and failure flags apply;
 //     `--slice-size` and `--lot` stay.
@@ -36,7 +36,7 @@
 //
 // # Checks before the first record
 //
-// Check, and the batch fails, before any record starts, unless:
+// Each check fails the batch, before any record starts, unless this holds:
 //
 //   - `--expect-count N`: the input has N records.
 //   - `--expect-sum COLUMN=AMOUNT`: the column adds up to AMOUNT, including rows that will be rejected.
@@ -76,7 +76,7 @@
 // A flag or a request can make these options of a job stricter, but not weaker. It is refused with exit code 2, and so
 // is running a job of `slicelane.toml` by its file to leave them out, or to run it under another name with `once`.
 //
-// The job has, and refused:
+// What is refused for each option of the job:
 //
 //   - `once`: `--once=false`, and any `--id` other than the job's, even if it has none.
 //   - `id`: Any other `--id`.

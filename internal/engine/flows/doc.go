@@ -33,7 +33,7 @@
 //   - The summary has each step under `steps`, with its `outputs`. The flow's own `records` are the sums of its steps',
 //     so read the number of input rows from the first.
 //
-// Flags, and go to:
+// Which steps a flag goes to:
 //
 //   - Those for the input, slices, groups, IDs, checks and money, and `--pause-after`: The first step. When a step
 //     pauses, the whole flow does. To try all steps on a few records, use `--limit`, unless a step posts whole groups.

@@ -45,7 +45,7 @@
 // pool's code, or else in the nearest folder above it, and says which files it has used. It leaves out `slicelane`
 // itself, which the worker brings along.
 //
-// A Python project has, and `build` installs:
+// What `build` installs, by what a Python project has:
 //
 //   - `dependencies` in `[project]`, or setuptools' dynamic ones from a `file`: Those, without extras and dependency
 //     groups.

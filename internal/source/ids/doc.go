@@ -8,7 +8,7 @@
 //
 // The handler gets the ID as `r.ID`, to pass on as an idempotency key.
 //
-// With:
+// What it is made of, by the flags:
 //
 //   - Neither flag. The ID comes from: The batch and the record's number, as `BATCH.N`. It is the same: In every
 //     attempt and retry.
@@ -43,7 +43,7 @@
 // another command, or another file with other code, has last run under the job's name, since it would skip what only
 // that has done. `--again` then says that it is the same job.
 //
-// The IDs of:
+// Where the IDs of each kind of job are kept:
 //
 //   - An `sqltx` job. Are stored in: Your database's table `slicelane_ids`, in the job's own transaction. And prevent
 //     repeats: Even if slicelane's state is lost, or two state folders or stacks run the job.

@@ -136,7 +136,7 @@ type Controls struct {
 	// OnFailure says what becomes of a record that is out of attempts. With "fail", or empty, it stays
 	// unprocessed and the batch fails once the others are through. With "reject" it becomes a reject,
 	// and the slice of a PerSlice job is halved until that record stands alone.
-	OnFailure OnFailure `json:"on_failure,omitempty" default:"fail" choices:"fail,reject" help:"do 'what' when a record is out of attempts: fail the batch, or reject the record"`
+	OnFailure OnFailure `json:"on_failure,omitempty" default:"fail" choices:"fail,reject" help:"take this 'action' when a record is out of attempts: fail the batch, or reject the record"`
 	// Outage is how long a batch in which every call fails waits before it fails. Zero means 10 minutes.
 	Outage Duration `json:"outage,omitempty" default:"10m" max:"24h" help:"while every call fails, keep trying for this 'time' before the batch fails"`
 	// Backoff is the wait before the second attempt, and doubles after that. Zero means 2 seconds.

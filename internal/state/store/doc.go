@@ -8,7 +8,7 @@
 // are `pk`, `sk`, `version`, `format`, `body`, and `expires` with `ttl`. Locally they are a row of `items` in
 // `state.db`. The bodies are the types of `internal/state`.
 //
-// Partition key:
+// What each partition key holds:
 //
 //   - `batch#N`: Each batch, under one of 16 keys: settings, the slicer's cursor, the ledger and the ending.
 //   - `slices#INSTANCE#BLOCK`: 128 slices, so that a large batch's writes spread over many keys. Each has its range,

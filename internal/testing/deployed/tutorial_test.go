@@ -35,10 +35,10 @@ func (s *stack) addTutorial() *tutorial {
 		}
 		return steps[i]
 	}
-	// Earlier steps would have paid for some records, so what these print differs from the page.
+	// from leaves out what a step prints, which counts on the batches of earlier steps.
 	from := func(words string) manual.Step {
-		commands := with(words).Commands
-		return manual.Step{Commands: commands[strings.Index(commands, words):]}
+		_, rest, _ := strings.Cut(with(words).Commands, words)
+		return manual.Step{Commands: words + rest}
 	}
 	check(s.T, os.CopyFS(s.dir, os.DirFS(filepath.Join(root, "examples/tutorial"))))
 	shell := manual.NewShell(s.T, s.dir, "PATH="+dist+":"+os.Getenv("PATH"))

@@ -64,7 +64,7 @@
 //
 // # An answer
 //
-// `outcome`:
+// By its `outcome`:
 //
 //   - left out. Other fields: `output`. Done. `null` is no output. An array `outputs` gives any number instead. The
 //     request: goes on.
@@ -110,7 +110,7 @@
 // A field is `{"name":"tags","type":"list","of":[{"type":"string"}],"optional":true}`. `of` holds a list's element, a
 // map's key and value, or a struct's fields. A field without a type may hold any JSON.
 //
-// Types, and in JSON:
+// How JSON spells each type:
 //
 //   - `boolean`, `string`, `json`, `list`, `struct`, `map`: As JSON has them. A map's keys are strings.
 //   - `integer`, `int8` to `int32`, `uint8` to `uint64`, `double`, `float`: A number. `number` is for a returned value
@@ -128,8 +128,6 @@
 //
 // A program, like a Python or JavaScript handler or a command, runs within the worker's limits there. The stack's tests
 // impose those that AWS documents or users have reported. None of this has run on AWS.
-//
-// Limit, and what follows:
 //
 //   - Only `/tmp` can be written: `HOME` is `/tmp`, unless the pool's `environment` sets it.
 //   - There is no `/dev/shm`: Python's `multiprocessing.Pool`, `Queue` and `Lock` fail. Threads and `asyncio` work.

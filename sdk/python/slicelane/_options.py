@@ -39,7 +39,7 @@ class Controls(TypedDict, total=False):
     attempts: int
     """--attempts N: try a record, or the slice of a per-slice job, N times; 1 never starts one twice"""
     on_failure: Literal["fail", "reject"]
-    """--on-failure WHAT: do WHAT when a record is out of attempts: fail the batch, or reject the record"""
+    """--on-failure ACTION: take this ACTION when a record is out of attempts: fail the batch, or reject the record"""
     outage: Time
     """--outage TIME: while every call fails, keep trying for this TIME before the batch fails"""
     backoff: Time

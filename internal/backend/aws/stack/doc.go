@@ -14,8 +14,6 @@
 //
 // # The bucket
 //
-// Folder of the bucket:
-//
 //   - `input/JOB/`: your uploads, each of which runs JOB. Removed: by you.
 //   - `uploads/`: submitted local files, under a hash of their contents. Removed: by you.
 //   - `results/JOB/BATCH/`: `output.jsonl`, `summary.json` and, if there are any, `rejects.jsonl`, `journal.jsonl` and
@@ -37,8 +35,6 @@
 //
 // Run `doctor --stack NAME --prove` after a deploy. Besides doctor's own checks, it does these three things, and exits
 // 1 if one fails:
-//
-// Step, and what happens:
 //
 //   - Permissions: Each function and pool uses its own role on the table, the bucket, the queues, the event bus, Step
 //     Functions, `InputBucket`, its secrets and, by a dry run, the functions that it may call. Writing a file and
