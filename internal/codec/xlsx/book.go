@@ -99,14 +99,14 @@ func (b *book) readStyles(part string) error {
 		switch parent + "/" + e.name {
 		case "numFmts/numFmt":
 			code := e.attribute("formatCode")
-			styles[e.attribute("numFmtId")] = style{parseFormat(code), showingOf(code)}
+			styles[e.attribute("numFmtId")] = style{parseFormat(code), showingOf(code), currencyOf(code)}
 		case "cellXfs/xf":
 			ids = append(ids, e.attribute("numFmtId"))
 		}
 	})
 	for _, id := range ids {
 		if styles[id].format == nil {
-			styles[id] = style{parseFormat(builtInCode(id)), builtInShowing(id)}
+			styles[id] = style{parseFormat(builtInCode(id)), builtInShowing(id), builtInCurrency(id)}
 		}
 		b.styles = append(b.styles, styles[id])
 	}

@@ -25,6 +25,7 @@ type format struct {
 type style struct {
 	*format
 	showing
+	currency string
 }
 
 var general format

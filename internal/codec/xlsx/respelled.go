@@ -101,5 +101,5 @@ func (s *sheet) noteRespelled() {
 func (t *table) Respelled() (lastRows []int, differs bool) {
 	s, texts := t.sheet, t.sheet.book.texts.unread
 	isOdd := s.markup.source.odd || texts != nil && texts.source.odd
-	return s.respelled, len(s.respelled) > 0 || s.hasEmptyResult || t.ragged || isOdd
+	return s.respelled, len(s.respelled) > 0 || s.hasEmptyResult || s.widest > t.width || isOdd
 }

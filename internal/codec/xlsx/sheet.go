@@ -27,6 +27,9 @@ type sheet struct {
 	values []byte
 	stored []byte
 
+	// widest is the most cells that a row has had.
+	widest     int
+	currencies currencies
 	// respelled holds, for each column, the last row with a cell that format 2 may have spelled otherwise.
 	respelled []int
 	// hasEmptyResult says that a formula has given no text. Format 2 counted its cell as filled.
@@ -59,6 +62,7 @@ func (s *sheet) next() error {
 			return damaged(s.place(), err)
 		}
 	}
+	s.widest = max(s.widest, len(s.cells))
 	return nil
 }
 
@@ -206,7 +210,11 @@ func (s *sheet) appendValue(dst []byte, cell element) ([]byte, error) {
 		s.noteRespelled()
 		return f.appendISO(dst, value), nil
 	}
-	spelled := f.appendStored(dst, value, s.book.calendar)
+	spelled := dst
+	if f.currency != "" && s.currencies.meet(s.column, f.currency) {
+		spelled = append(spelled, f.currency...)
+	}
+	spelled = f.appendStored(spelled, value, s.book.calendar)
 	if !f.gave(spelled[len(dst):], value) {
 		s.noteRespelled()
 	}
@@ -225,7 +233,7 @@ func (b *book) styleOf(number string) (style, error) {
 	case err == nil && index >= 0 && index < len(b.styles):
 		return b.styles[index], nil
 	case err == nil && index == 0:
-		return style{&general, asStored}, nil
+		return style{format: &general}, nil
 	}
 	return style{}, fmt.Errorf("its style %.20q is not among the workbook's", number)
 }

@@ -17,8 +17,6 @@ type table struct {
 	sheet *sheet
 	// width is the number of cells to which a row is padded.
 	width int
-	// ragged says that a later row has been wider.
-	ragged bool
 	// head holds the rows that were read to learn that, and are not yet in text.
 	head []row
 
@@ -39,6 +37,9 @@ func newTable(b *book, entry sheetEntry) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.currencies, err = b.currenciesIn(entry); err != nil {
+		return nil, err
+	}
 	t := &table{sheet: s}
 	for size := 0; size < headBytes; {
 		r, err := t.readRow(nil)
@@ -51,23 +52,27 @@ func newTable(b *book, entry sheetEntry) (*table, error) {
 		t.head, t.width = append(t.head, r), max(t.width, r.width)
 		size += len(r.text)
 	}
-	if s.declaredWidth > t.width { // either a later row is wider, or empty cells have a style
-		t.width, err = b.widthOf(entry)
+	if s.declaredWidth <= t.width {
+		return t, nil
 	}
-	return t, err
+	whole, err := b.readThrough(entry) // either a later row is wider, or empty cells have a style
+	if err != nil {
+		return nil, err
+	}
+	t.width = whole.widest
+	return t, nil
 }
 
-// widthOf reads a whole sheet for its widest row.
-func (b *book) widthOf(entry sheetEntry) (width int, _ error) {
+// readThrough returns a sheet that has been read to its end, for what it has noted.
+func (b *book) readThrough(entry sheetEntry) (*sheet, error) {
 	s, err := b.openSheet(entry)
 	for err == nil {
-		width = max(width, len(s.cells))
 		err = s.next()
 	}
 	if err == io.EOF { //nolint:errorlint // a wrapped EOF is damage, not the end
-		return width, nil
+		return s, nil
 	}
-	return 0, err
+	return nil, err
 }
 
 func (t *table) readRow(buffer []byte) (row, error) {
@@ -121,7 +126,6 @@ func (t *table) write(r row) error {
 	t.text.Write(slices.Repeat([]byte{','}, max(t.width-r.width, 0)))
 	t.text.WriteByte('\r')
 	t.row = r.number
-	t.ragged = t.ragged || r.width > t.width
 	t.written += int64(t.text.Len() - before)
 	if t.written > maxUnpackedBytes {
 		return tooLarge("the sheet", maxUnpackedBytes)
