@@ -3,47 +3,83 @@ package source
 import (
 	"context"
 	"io"
+	"iter"
 
 	"github.com/slicelane/slicelane/internal/backend"
 	"github.com/slicelane/slicelane/internal/codec"
 	"github.com/slicelane/slicelane/internal/codec/detect"
+	"github.com/slicelane/slicelane/internal/parallel"
 	"github.com/slicelane/slicelane/internal/source/fetch"
 	"github.com/slicelane/slicelane/internal/source/unpack"
 )
 
-// inspectedFiles is as many of a folder's files as are looked at before its batch starts. One program has
-// usually written them all.
-const inspectedFiles = 16
+// A folder's files are looked at before its batch starts, so there are limits. One program has usually written them all.
+const (
+	// smallFiles is the most that are read within inspectedBytes, and largeFiles the most others whose end is read.
+	smallFiles, largeFiles = 1000, 16
+	filesAtOnce            = 8
+)
+
+// inspection is one file, and what is found in it.
+type inspection struct {
+	file backend.Object
+	// isSmall says that it may be read through.
+	isSmall bool
+	totals  detect.Totals
+}
 
 // firstTotals returns the first row of totals in an input's first files that --trailer does not cover.
 // A file that cannot be read passes, to fail a batch that says why.
 func (r *reading) firstTotals(ctx context.Context, input backend.Object) (backend.Object, detect.Totals) {
-	harmless := r.job.Harmless(r.settings)
-	seen, budget := 0, int64(inspectedBytes) // of files that cannot be read by range
-	if harmless {                            // a second reading would take about as long as the batch
-		budget /= 16
-	}
-	for file, err := range filesOf(ctx, r.objects, input, r.settings) {
-		seen++
-		if err != nil || seen > inspectedFiles {
-			break
-		}
-		layout := r.layoutOf(ctx, file)
-		if layout == nil || !layout.Tabular() || !plain(layout) && file.Size > budget {
-			continue
-		}
-		if !plain(layout) {
-			budget -= file.Size
-		}
-		totals := r.totalsOf(ctx, file, layout)
-		if harmless { // no flag sets subtotals aside, and converting a report is a way to remove them
-			totals.Among = ""
-		}
-		if totals.Lines > layout.Trailer || totals.Among != "" {
-			return file, totals
+	for found := range parallel.InOrder(r.inspections(ctx, input), filesAtOnce, func(i inspection) (inspection, error) {
+		i.totals = newReading(r.objects, r.job, r.settings, r.sizes).strayRows(ctx, i)
+		return i, nil
+	}) {
+		if found.totals != (detect.Totals{}) {
+			return found.file, found.totals
 		}
 	}
 	return backend.Object{}, detect.Totals{}
+}
+
+// inspections yields the files that are within the limits.
+func (r *reading) inspections(ctx context.Context, input backend.Object) iter.Seq2[inspection, error] {
+	small, large, budget := smallFiles, largeFiles, int64(inspectedBytes)
+	if r.job.Harmless(r.settings) { // a second reading would take about as long as the batch
+		small, budget = largeFiles, budget/16
+	}
+	return func(yield func(inspection, error) bool) {
+		for file, err := range filesOf(ctx, r.objects, input, r.settings) {
+			isSmall := file.Size <= budget
+			if err != nil || !yield(inspection{file: file, isSmall: isSmall}, nil) {
+				return
+			}
+			if isSmall {
+				small, budget = small-1, budget-file.Size
+			} else {
+				large--
+			}
+			if small == 0 || large == 0 {
+				return
+			}
+		}
+	}
+}
+
+// strayRows returns what a file has that is no record, unless it may pass.
+func (r *reading) strayRows(ctx context.Context, i inspection) detect.Totals {
+	layout := r.layoutOf(ctx, i.file)
+	if layout == nil || !layout.Tabular() || !plain(layout) && !i.isSmall {
+		return detect.Totals{}
+	}
+	totals := r.totalsOf(ctx, i.file, layout)
+	if r.job.Harmless(r.settings) { // no flag sets these aside, and converting a report is a way to remove them
+		totals.Among, totals.Header = "", ""
+	}
+	if totals.Lines <= layout.Trailer && totals.Among+totals.Header == "" {
+		return detect.Totals{}
+	}
+	return totals
 }
 
 // layoutOf returns nil for a file that cannot be read.

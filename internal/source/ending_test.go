@@ -3,6 +3,7 @@ package source
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -35,6 +36,22 @@ func TestARowOfTotalsStopsAnyTableUntilItIsTheTrailer(t *testing.T) {
 			wantEqual(t, r.raws(always(restart)), "a,120.5|b,79.5")
 		}
 	}
+}
+
+func TestTotalsAreFoundFarIntoAFolder(t *testing.T) {
+	r := newRig(t, state.Settings{Input: "/in/"})
+	for i := range smallFiles - 1 {
+		r.put(fmt.Sprintf("/in/%03d.csv", i), "ref,amount\nc,1\n")
+	}
+	r.put("/in/last.csv.gz", gzipped("ref,amount\na,1\nb,2\nTotal,3\n")).pin()
+	wantError[*fault.UsageError](t, CheckNoTotals(t.Context(), r.objects, &r.job, &r.batch.Settings, r.batch.Input), "last.csv.gz", "--trailer 1")
+}
+
+func TestASecondTableStopsAJobThatIsNotHarmless(t *testing.T) {
+	r := fileRig(t, "/a.xlsx", workbook("ref,amount\na,1\nb,2\n\nRefunds\nref,amount\nc,7\n"), state.Settings{})
+	wantError[*fault.UsageError](t, CheckNoTotals(t.Context(), r.objects, &r.job, &r.batch.Settings, r.batch.Input), "second table", "--trailer none")
+	r.job.Repeatable = true
+	r.must(CheckNoTotals(t.Context(), r.objects, &r.job, &r.batch.Settings, r.batch.Input))
 }
 
 func TestAFileThatEndsBeforeItsOwnEndFails(t *testing.T) {

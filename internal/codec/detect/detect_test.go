@@ -83,6 +83,7 @@ func TestDetection(t *testing.T) {
 		{"full title.csv", "Konto,Giro,EUR\nTag,Zweck,Betrag\n2026-01-02,Miete,-5\n", codec.Options{}, "fault: line 1: either…"},
 		{"comments.csv", "# one\n# two, three\nid,name\n1,a\n2,b\n", codec.Options{}, "fault: line 2: either this line or line 3…"},
 		{"stray texts.csv", "Wer,Links,Rechts\nAnn,n/a,n/a\nBo,1,2\n", codec.Options{}, `{"Wer":"Ann"…"2"}`},
+		{"joined lists.csv", "email\na@x.org\nemail\nb@x.org\n", codec.Options{}, "{…}\nline 3: the row repeats the header…\n{…"},
 		{"joined.csv", "id,v\n1,a\n\ufeff\"id\",v\n2,b\n", codec.Options{}, "{…}\nline 3: the row repeats the header…\n{…"},
 		{"progress.log", "10%\r20%\nb\nc\n", codec.Options{}, `{"line":"10%\r20%"}` + "\n" + `{"line":"b"}` + "\n" + `{"line":"c"}`},
 		{"first ending differs.csv", "id\r1\n2\n3\n", codec.Options{}, "fault: line 1: …one kind of line ending"},

@@ -128,7 +128,7 @@ func FuzzLayout(f *testing.F) {
 		codectest.ReadsAlike(t, "a.csv", text, o, size)
 		if l, err := detect.Layout([]byte(text), "a.csv", o); err == nil {
 			from := min(int(size), len(text))
-			if totals := detect.FindTotals([]byte(text[from:]), int64(from), l, o); !strings.Contains(text, totals.Row) || !strings.Contains(text, totals.Among) {
+			if totals := detect.FindTotals([]byte(text[from:]), int64(from), l, o); !strings.Contains(text, totals.Row) || !strings.Contains(text, totals.Among) || !strings.Contains(text, totals.Header) {
 				t.Fatalf("%+v has no row of the file", totals)
 			}
 		}

@@ -15,6 +15,8 @@ type tally struct {
 	// previous is the latest record, and records counts them.
 	previous tableRow
 	records  int
+	// named holds the statistics that a row has had as its label.
+	named [statistics]bool
 }
 
 type columnTally struct {
@@ -22,6 +24,8 @@ type columnTally struct {
 	kinds [spelling.DateKind + 1]int
 	// A total may be of all the rows, of all but the totals, or of those since the last of these.
 	all, plain, section sum
+	// These are of the records' numbers.
+	ofRecords, least, most float64
 }
 
 // sum is of numbers that are not zero.
@@ -45,10 +49,14 @@ func (t *tally) add(row tableRow, v verdict, isNote bool) {
 		t.previous = row
 		t.records++
 	}
+	t.named[row.statistic()] = true
 	for i, cell := range row.cells {
 		c := &t.columns[i]
 		if isRecord {
 			c.kinds[cell.kind]++
+		}
+		if isRecord && cell.kind == spelling.NumberKind {
+			c.addNumber(cell.value)
 		}
 		c.all.add(cell.value)
 		if v == noTotals {
@@ -65,6 +73,9 @@ func (t *tally) add(row tableRow, v verdict, isNote bool) {
 func (t *tally) judge(row tableRow) verdict {
 	if row.cells == nil {
 		return noTotals
+	}
+	if t.isStatistic(row) {
+		return likelyTotals
 	}
 	sums, lacks, first := t.sumsIn(row), t.lacks(row), row.first()
 	labelled := len(row.cells) > 1 && !hasDigit(first.text) && totalLabel.MatchString(first.text)

@@ -2,6 +2,7 @@ package detect
 
 import (
 	"bytes"
+	"errors"
 	"math"
 	"regexp"
 	"slices"
@@ -21,13 +22,15 @@ const TailSize = 256 << 10
 // maxNotes is the most lines under a row of totals, such as its source and its date.
 const maxNotes = 20
 
-// Totals is a row at the end of a table that sums it up.
+// Totals is a row at the end of a table that sums it up, and whatever else was found there that is no record.
 type Totals struct {
 	Row string
 	// Lines counts those from it to the end, as --trailer does. It is 0 if there is no such row.
 	Lines int
 	// Among is such a row with records under it, as a subtotal has, so that no trailer can set it aside.
 	Among string
+	// Header is that of a second table.
+	Header string
 }
 
 const totalWords = `((grand|sub)[ -]?)?(totals?|sum)|trailer|eof|totale|totaal|totalt|total g[eé]n[eé]ral|total general|total geral|` +
@@ -55,7 +58,8 @@ func FindTotals(tail []byte, offset int64, l *codec.Layout, o codec.Options) Tot
 	if whole {
 		tail = tail[min(l.Start.Offset-offset, int64(len(tail))):]
 	}
-	rows := readRows(lastRows(tail, whole, l), l, o)
+	rows := lastRows(tail, whole, l)
+	readCells(rows, l, o)
 	last, among := findSummaries(rows, l.OwnColumns(), whole)
 	if among < 0 && whole && len(rows) > 2 && rows[0].mentions() { // it may sum up those below
 		turned := append(slices.Clone(rows[1:]), rows[0], rows[1])
@@ -69,6 +73,9 @@ func FindTotals(tail []byte, offset int64, l *codec.Layout, o codec.Options) Tot
 	}
 	if among >= 0 && countLines(rows[among:]) > l.Trailer {
 		found.Among = string(rows[among].raw)
+	}
+	if i := findSecondHeader(rows, l); i >= 0 && countLines(rows[i:]) > max(l.Trailer, found.Lines) {
+		found.Header = string(rows[i].raw)
 	}
 	return found
 }
@@ -107,15 +114,16 @@ func countLines(rows []tableRow) (lines int) {
 }
 
 // lastRows splits the end of a text. Unless that is whole it may begin inside quotes, and then a later line is tried.
-func lastRows(tail []byte, whole bool, l *codec.Layout) (rows [][]byte) {
+func lastRows(tail []byte, whole bool, l *codec.Layout) (rows []tableRow) {
 	const tries = 20
 	for range tries {
 		if !whole {
 			_, tail, _ = bytes.Cut(tail, []byte{l.Newline()})
 		}
 		s := scan.OfHead(tail, l, codec.Position{}, nil)
-		for rows = rows[:0]; s.Scan(); {
-			rows = append(rows, s.Raw())
+		rows = rows[:0]
+		for next := int64(0); s.Scan(); next = s.End().Line {
+			rows = append(rows, tableRow{raw: s.Raw(), afterGap: s.Start().Line > next})
 		}
 		if s.Err() == nil {
 			return rows
@@ -131,6 +139,8 @@ func lastRows(tail []byte, whole bool, l *codec.Layout) (rows [][]byte) {
 type tableRow struct {
 	raw   []byte
 	cells []tableCell
+	// afterGap says that a blank line is above it.
+	afterGap, repeatsHeader bool
 }
 
 type tableCell struct {
@@ -141,12 +151,15 @@ type tableCell struct {
 	decimals int
 }
 
-func readRows(raws [][]byte, l *codec.Layout, o codec.Options) []tableRow {
-	rows, reader, parser := make([]tableRow, len(raws)), fields.NewReader(o), spelling.NewParser(o)
-	for i, raw := range raws {
-		rows[i].raw = raw
-		isRule := !bytes.ContainsFunc(raw, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
-		if isRule || reader.Read(&codec.Record{Raw: raw, Layout: l}) != nil {
+func readCells(rows []tableRow, l *codec.Layout, o codec.Options) {
+	reader, parser := fields.NewReader(o), spelling.NewParser(o)
+	for i, row := range rows {
+		isRule := !bytes.ContainsFunc(row.raw, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+		if isRule {
+			continue
+		}
+		if err := reader.Read(&codec.Record{Raw: row.raw, Layout: l}); err != nil {
+			rows[i].repeatsHeader = errors.Is(err, fields.ErrRepeatsHeader)
 			continue
 		}
 		rows[i].cells = make([]tableCell, l.OwnColumns())
@@ -155,7 +168,6 @@ func readRows(raws [][]byte, l *codec.Layout, o codec.Options) []tableRow {
 			rows[i].cells[j] = readCell(field.Value, &parser)
 		}
 	}
-	return rows
 }
 
 // readCell takes a number in doubt, such as 1,234, as its file's other numbers suggest. No record is read so.

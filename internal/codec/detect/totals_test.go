@@ -104,9 +104,53 @@ func TestARecordThatOnlyResemblesTotalsPasses(t *testing.T) {
 	}
 }
 
+func TestAStatisticNeedsNoTotalAboveIt(t *testing.T) {
+	const scores = "name,score\nAnn,12\nBo,30\nCy,8\n"
+	for text, want := range map[string]int{
+		sales + "Average,,71.25\n":                 1,
+		sales + "Average,,70\n":                    1,
+		sales + ",Mean:,71.3\n":                    1,
+		sales + "Count,3,\n":                       1,
+		scores + "Average,16.67\n":                 1,
+		scores + "Count,3\n":                       1,
+		scores + "Median,12\n":                     1,
+		scores + "Min,8\nMax,30\nAverage,17\n":     3,
+		scores + "Max,31\n":                        0,
+		sales + "Max,,5\n":                         0,
+		"rating,n\nGood,40\nPoor,9\nAverage,31\n":  0,
+		"rating,n\nAverage,4\nPoor,2\nAverage,3\n": 0,
+	} {
+		if got := totalsIn(t, text); got.Lines != want || got.Among != "" {
+			t.Errorf("%q: got %+v, want %d lines", text, got, want)
+		}
+	}
+}
+
+func TestASecondTableIsKnownByItsHeader(t *testing.T) {
+	const more = "\nR1,Gel,3\nR2,Oil,4\n"
+	for between, want := range map[string]string{
+		"\nRefunds,,\nref,item,amount": "ref,item,amount",
+		"Refunds\nref,item,amount":     "ref,item,amount",
+		"item,ref,amount":              "item,ref,amount",
+		"Ref,Item,Amount":              "Ref,Item,Amount",
+		",,\nrefund,reason,price":      "refund,reason,price",
+		"\nRetouren,,\nNr,Grund,Wert":  "Nr,Grund,Wert",
+
+		"ref,item,amount":   "",
+		"\nref,item,amount": "",
+		"\nnew,Gel,pending": "",
+		"new,item,pending":  "",
+		"\nref,item,n/a":    "",
+	} {
+		if got := totalsIn(t, sales+between+more); got != (detect.Totals{Header: want}) {
+			t.Errorf("%q: got %+v", between, got)
+		}
+	}
+}
+
 func TestTheEndOfALargeFileShowsItsTotals(t *testing.T) {
 	rows := "ref,note,amount\n" + strings.Repeat("P1,\"a\nb\",2.50\n", 100)
-	for last, want := range map[string]int{",,250\n": 1, "Total,,x\n": 1, "P2,c,250\n": 0, "P2,,3\n": 0} {
+	for last, want := range map[string]int{",,250\n": 1, "Total,,x\n": 1, "Average,c,2.4\n": 1, "P2,c,250\n": 0, "P2,,3\n": 0} {
 		text := rows + last
 		for from := 500; from < 520; from++ { // some of which are inside quotes
 			if got := detect.FindTotals([]byte(text[from:]), int64(from), codectest.Detect(t, "a.csv", text, none), none); got.Lines != want {

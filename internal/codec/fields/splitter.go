@@ -84,8 +84,8 @@ func (s *Splitter) Open(raw []byte, l *codec.Layout) (cells [][]byte, json []byt
 	}
 	want, got := len(l.Columns), len(cells)
 	switch {
-	case l.OwnColumns() > 1 && got >= want && repeatsHeader(l, cells):
-		return nil, nil, errors.New("the row repeats the header; remove it")
+	case got >= want && repeatsHeader(l, cells):
+		return nil, nil, ErrRepeatsHeader
 	case l.OwnColumns() == 1 && l.Format == codec.CSV && !l.HasNulls() && len(l.RejectColumns) == 0 &&
 		bytes.ContainsAny(raw, "\r\n") && !bytes.Contains(raw, []byte{'"'}):
 		// With more columns, rows that run together have too many fields.
@@ -134,9 +134,12 @@ func SurelyWhole(l *codec.Layout, row []byte) bool {
 }
 
 // repeatsHeader reports the row that is left where files were joined end to end.
-// Under numbered columns it could as well be data.
+// Under numbered columns it could as well be data. So could a single word, which is therefore accepted from a file of rejects.
 func repeatsHeader(l *codec.Layout, cells [][]byte) bool {
 	names := l.Spelled()[:l.OwnColumns()]
+	if len(names) == 0 || len(names) == 1 && (l.Format != codec.CSV || len(l.RejectColumns) > 0) {
+		return false
+	}
 	// Backwards, since the first cell may hold the second file's byte order mark.
 	for i := len(names) - 1; i > 0; i-- {
 		if string(cells[i]) != names[i] {
@@ -171,6 +174,9 @@ func withoutMargin(l *codec.Layout, cells [][]byte) ([][]byte, error) {
 	}
 	return cells[margin:], nil
 }
+
+// ErrRepeatsHeader is the reason to reject the row that is left where files were joined.
+var ErrRepeatsHeader = errors.New("the row repeats the header; remove it")
 
 // ErrEmptyRecord is the reason to reject a record with nothing in it.
 var ErrEmptyRecord = errors.New("the record is empty")
