@@ -120,6 +120,8 @@ func TestAVersionFollowsWhatTheJobMayRun(t *testing.T) {
 			{"be brief", "be long"}: true, {"helped", "hindered"}: true, {"'later'", "'sooner'"}: true, {"deepest", "deeper"}: true,
 			{"used job", "needed job"}: true, {"Score this", "Score that"}: true, {"!r:>", "!s:>"}: true,
 			{"other job", "another job"}: false, {"rate=5", "rate=6"}: false, {"idle", "lazy"}: false,
+			{"backoff=0.001", "backoff=0.002, rate=50"}: false, {"backoff=0.001", "backoff=0.001, slice_size=7"}: true,
+			{"per_record\ndef used", "per_record(lanes=2)\ndef used"}: false,
 			{`PROMPT = "be brief"`, "# What it asks.\nPROMPT = (\n    'be brief'\n)"}: false,
 		},
 		"job.mjs": {
@@ -151,7 +153,7 @@ func TestAVersionSaysWhatItCovers(t *testing.T) {
 // A release that changes this has every stored result paid for again. It is the same under every Python.
 func TestAPythonVersionIsStable(t *testing.T) {
 	r := versioned.rig(t, "job.py")
-	r.want("version", r.version(defaults).Name, "job.py sha256:0833d217ff23")
+	r.want("version", r.version(defaults).Name, "job.py sha256:12354d0c6745")
 }
 
 func TestCodeThatChangesDuringARunGivesNoResults(t *testing.T) {

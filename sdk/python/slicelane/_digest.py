@@ -13,12 +13,14 @@ from functools import cache
 
 from ._job import Flow, Job, mark_of
 from ._modules import beside, loaded, locate, names_of, source_of
+from ._options import Controls
 
 # Code that uses one of these may reach any function by its name, or load any file.
 _REFLECTS = {"globals", "vars", "eval", "exec", "modules", "getmembers", "__dict__"}
 _LOADS_FILES = {"spec_from_file_location", "SourceFileLoader", "run_path", "run_module"}
 _IMPORTS = {"import_module", "__import__"}
 _MAKE_DATA = {"dataclass", "TypedDict", "NamedTuple", "BaseModel"}
+_MAKE_JOBS = {"per_record", "per_slice"}
 
 
 @dataclass
@@ -67,7 +69,17 @@ def _calls(tree: ast.AST) -> int:
     return sum(isinstance(node, ast.Call) for node in ast.walk(tree))
 
 
+def _without_controls(decorator: ast.expr) -> ast.expr:
+    """Drop a job's limits, such as its rate. They change no result, so raising one must not pay for every record again."""
+    if not isinstance(decorator, ast.Call) or _name(decorator.func) not in _MAKE_JOBS:
+        return decorator
+    others = [one for one in decorator.keywords if one.arg not in Controls.__annotations__]
+    return ast.Call(decorator.func, decorator.args, others) if decorator.args or others else decorator.func
+
+
 def _read(top: ast.stmt) -> Statement:
+    if isinstance(top, ast.FunctionDef | ast.AsyncFunctionDef):
+        top.decorator_list = [_without_controls(one) for one in top.decorator_list]
     found = Statement("\n".join(_tokens(top)))
     match top:
         case ast.FunctionDef(name=name, decorator_list=[_]) | ast.AsyncFunctionDef(name=name, decorator_list=[_]):
