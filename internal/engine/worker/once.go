@@ -67,7 +67,7 @@ func (m *recaller) recall(ctx context.Context, portion []outcome.Range) (due []o
 func (m *recaller) reserveIDs(wanted []*state.Reservation) ([]state.Recalled, error) {
 	all, err := m.reserve(m.calls, wanted, m.work.Attempt == 1, func(mine, stored *state.Reservation, in *owner) state.Remembered {
 		held, unanswered := m.heldIn(in, stored.Index)
-		inDoubt := in.Log.InDoubt(stored.Index) || unanswered || m.changedSinceError(mine, stored, in)
+		inDoubt := in.Log.InDoubt(stored.Index) || unanswered || m.isRiskyAfterError(mine, stored, in)
 		return state.Remembered{Acted: in.Log.Acted(stored.Index), InDoubt: inDoubt, Held: held}
 	})
 	found := make([]state.Recalled, len(all))
@@ -77,11 +77,14 @@ func (m *recaller) reserveIDs(wanted []*state.Reservation) ([]state.Recalled, er
 	return found, err
 }
 
-// changedSinceError reports whether a record comes again with other contents, after a call that failed and so may have acted.
-// A downstream that knows the ID then answers for the old contents. With a single attempt, a doubt would bar the record for good.
-func (m *recaller) changedSinceError(mine, stored *state.Reservation, in *owner) bool {
+// isRiskyAfterError reports whether a record's earlier call has failed, and so may have acted, where a second is no safe repeat.
+// A downstream that knows the ID answers for the old contents, and a job with a single attempt has no such downstream.
+func (m *recaller) isRiskyAfterError(mine, stored *state.Reservation, in *owner) bool {
 	t := in.Log.Trouble(stored.Index)
-	return t != nil && t.LastError() != 0 && state.Retryable(m.batch) && !m.ids[mine.Index].Repeats(stored.Contents)
+	if t == nil || t.LastError() == 0 {
+		return false
+	}
+	return !state.Retryable(m.batch) || !m.ids[mine.Index].Repeats(stored.Contents)
 }
 
 // inheritDoubt names a record as in doubt in the batch that is about to call it again. With a single attempt, it has had that.
@@ -93,7 +96,8 @@ func (m *recaller) inheritDoubt(record int, batch string) {
 		return
 	}
 	e.Kind, e.Flags = outcome.Failed, outcome.Expected
-	e.Text = m.explain(e.Range, fmt.Errorf("a crash has left it in doubt in batch %s, and --attempts 1 starts no record twice", batch))
+	e.Text = m.explain(e.Range, fmt.Errorf("its call in batch %s may have acted, and --attempts 1 starts no record twice: "+
+		"look it up downstream before you retry", batch))
 	m.writer.add([]outcome.Entry{e}, false)
 	m.lastFailure, m.memories[record].busy = &e, true
 }

@@ -70,7 +70,8 @@ func (r *run) wroteSegment(by *sim.Invocation, a *account, w backend.Write) {
 func (r *run) checkInherited(a *account, id int) {
 	a.inherited[id] = true
 	for _, other := range r.batches {
-		if other != a && other.inDoubt[id] {
+		hasFailed := slices.ContainsFunc(other.failures, func(f failure) bool { return slices.Contains(f.ids, id) })
+		if other != a && (other.inDoubt[id] || a.everOnce && hasFailed) {
 			return
 		}
 	}
