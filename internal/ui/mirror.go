@@ -149,11 +149,11 @@ func (m *mirror) read(ctx context.Context, e *control.Control, b *state.Batch, r
 			return p, err
 		}
 		if m.needsLog(b, s) {
-			log, err := e.Log(ctx, b, s)
+			logged, err := e.OutcomeTimes(ctx, b, s)
 			if err != nil {
 				return p, err
 			}
-			p.stretches[s.N] = stretchesIn(log, s.Attempts)
+			p.stretches[s.N] = stretchesIn(logged, s.Attempts)
 		}
 		p.errors = append(p.errors, failures...)
 		p.slices = append(p.slices, s)

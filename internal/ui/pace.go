@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/slicelane/slicelane/internal/clock"
-	"github.com/slicelane/slicelane/internal/outcome"
+	"github.com/slicelane/slicelane/internal/engine/control"
 	"github.com/slicelane/slicelane/internal/state"
 )
 
@@ -33,9 +33,9 @@ func (s stretch) within(from, to float64) float64 {
 }
 
 // stretchesIn returns those of all the outcomes in a log. It returns none for a log of an earlier format, which has no times.
-func stretchesIn(log *outcome.Log, attempts []state.Attempt) (all []stretch) {
-	byAttempt := map[int][]*outcome.Entry{}
-	for e := range log.Outcomes() {
+func stretchesIn(logged []control.OutcomeTime, attempts []state.Attempt) (all []stretch) {
+	byAttempt := map[int][]control.OutcomeTime{}
+	for _, e := range logged {
 		if e.Ended == 0 {
 			return nil
 		}
@@ -46,15 +46,15 @@ func stretchesIn(log *outcome.Log, attempts []state.Attempt) (all []stretch) {
 		started[a.N] = a.Started
 	}
 	for n, entries := range byAttempt {
-		slices.SortFunc(entries, func(a, b *outcome.Entry) int { return cmp.Compare(a.Ended, b.Ended) })
+		slices.SortFunc(entries, func(a, b control.OutcomeTime) int { return cmp.Compare(a.Ended, b.Ended) })
 		var own []stretch
 		previous := started[n]
 		for _, e := range entries {
 			from := cmp.Or(e.Began, e.Ended)
-			if e.Len() > 1 { // it has only the times of its last call
+			if e.Records > 1 { // it has only the times of its last call
 				from = min(from, max(previous, from.Add(-logGrain)))
 			}
-			own, previous = append(own, stretch{from, e.Ended, e.Len()}), e.Ended
+			own, previous = append(own, stretch{from, e.Ended, e.Records}), e.Ended
 		}
 		all = append(all, coarsen(own)...)
 	}

@@ -209,7 +209,7 @@ type afterSlices struct {
 }
 
 func (a afterSlices) Swap(ctx context.Context, writes ...backend.Write) ([]backend.Item, error) {
-	if strings.HasPrefix(writes[0].Key.Partition, "slices#") && strings.HasSuffix(writes[0].Key.Partition, "2") && a.writes.Add(1) == 1 {
+	if strings.HasPrefix(writes[0].Partition, "slices#") && strings.HasSuffix(writes[0].Partition, "2") && a.writes.Add(1) == 1 {
 		a.do()
 	}
 	return a.Table.Swap(ctx, writes...)

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/slicelane/slicelane/internal/codec"
 	"github.com/slicelane/slicelane/internal/engine/control"
@@ -100,6 +101,19 @@ func TestEachRecordIsShownWithItsOwnOutputs(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestRecordsOfASliceThatRunsKeepTheirOwnOutputs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, nil).perRecord(func(ctx context.Context, record codec.Record, answer *transport.Answer) error {
+			time.Sleep(time.Duration(5-record.Number) * time.Second) // so the last ends first
+			return label(ctx, record, answer)
+		})
+		b := r.create(tickets(1, 4), state.Settings{Input: "/in.csv", SliceSize: 4, Controls: state.Controls{Concurrency: 4}})
+		r.must(r.Run(b))
+		time.Sleep(2500 * time.Millisecond)
+		r.same("records", sides(r.browse(b.ID, "show=done")), labelled(4)[2:])
+	})
 }
 
 func TestOutputsThatTheJobHasNotTiedToRecordsSaySo(t *testing.T) {

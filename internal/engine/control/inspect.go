@@ -10,7 +10,6 @@ import (
 
 	"github.com/slicelane/slicelane/internal/codec"
 	"github.com/slicelane/slicelane/internal/fault"
-	"github.com/slicelane/slicelane/internal/outcome"
 	"github.com/slicelane/slicelane/internal/sink"
 	"github.com/slicelane/slicelane/internal/state"
 )
@@ -134,9 +133,22 @@ func (c *Control) Attempts(ctx context.Context, b *state.Batch, s *state.Slice) 
 	return c.Store.History(ctx, b.Instance, s)
 }
 
-// Log returns a slice's, which has the time of each outcome.
-func (c *Control) Log(ctx context.Context, b *state.Batch, s *state.Slice) (*outcome.Log, error) {
-	return c.Files.Logs.Read(ctx, b, s)
+// OutcomeTime is some records of a slice that got theirs in one attempt, with the times of the last of their calls.
+type OutcomeTime struct {
+	Attempt, Records int
+	state.Call
+}
+
+// OutcomeTimes reads those from a slice's log.
+func (c *Control) OutcomeTimes(ctx context.Context, b *state.Batch, s *state.Slice) (all []OutcomeTime, _ error) {
+	log, err := c.Files.Logs.Read(ctx, b, s)
+	if err != nil {
+		return nil, err
+	}
+	for e := range log.Outcomes() {
+		all = append(all, OutcomeTime{e.Attempt, e.Len(), e.Call})
+	}
+	return all, nil
 }
 
 // Rejects returns the first limit rejects that have been committed, or all if limit is 0.

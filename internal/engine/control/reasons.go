@@ -144,7 +144,8 @@ func (r *reasons) merge(frame string) {
 		merged.Reason = cmp.Or(merged.Reason, group.Reason)
 		delete(r.groups, group.Kind)
 	}
-	r.groups[frame], r.order = merged, append(kept, merged)
+	r.groups[frame] = merged
+	r.order = slices.Concat(kept, []*RejectGroup{merged})
 }
 
 // list returns the groups, the largest first.

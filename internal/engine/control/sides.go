@@ -29,6 +29,8 @@ const (
 	ByPosition = "position"
 	// ByCall is all the outputs of a call, which a list shows with its first record.
 	ByCall = "call"
+	// Unpaired is a record of an earlier release, whose outputs cannot be told from the others.
+	Unpaired = "unknown"
 )
 
 // side is what has gone into one record's call, and what has come of it.
@@ -140,7 +142,7 @@ func (s *sidesReader) readOutputs(ctx context.Context, r *sliceRecords, before i
 		return nil
 	}
 	n := 0
-	for line, err := range sink.EachLine(s.Files.ResultsOf(ctx, s.batch, r.slice, outcome.Done)) {
+	for line, err := range sink.EachLine(s.outputsAsLogged(ctx, r)) {
 		if err != nil || n == len(owners) {
 			return err
 		}
@@ -148,6 +150,20 @@ func (s *sidesReader) readOutputs(ctx context.Context, r *sliceRecords, before i
 		n++
 	}
 	return nil
+}
+
+// outputsAsLogged yields just those that the log in hand has. A slice that runs may have added others among them since.
+func (s *sidesReader) outputsAsLogged(ctx context.Context, r *sliceRecords) sink.Chunks {
+	if r.slice.State == state.SliceDone {
+		return s.Files.ResultsOf(ctx, s.batch, r.slice, outcome.Done)
+	}
+	return func(yield func([]byte, error) bool) {
+		for e, err := range r.Results(ctx) {
+			if (err != nil || e.Kind == outcome.Done) && !yield(e.Data, err) {
+				return
+			}
+		}
+	}
 }
 
 // ownersOf returns the record that each of a slice's outputs is shown with, and counts them in its side.
@@ -164,6 +180,12 @@ func ownersOf(r *sliceRecords, sides []side) (owners []int) {
 			}
 		}
 		return done
+	}
+	if r.batch.Values == "" {
+		for _, i := range doneIn(outcome.Range{To: len(sides)}) {
+			give(i, 0, Unpaired)
+		}
+		return nil
 	}
 	if copiesRecords(r.batch) {
 		for _, i := range doneIn(outcome.Range{To: len(sides)}) {

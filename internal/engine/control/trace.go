@@ -32,7 +32,7 @@ type Trace struct {
 	// Outputs holds the first few that have come of it, each cut short if it is long. MoreOutputs counts the others.
 	Outputs     []string `json:"outputs,omitempty"`
 	MoreOutputs int      `json:"more_outputs,omitempty"`
-	// Paired is ByPosition or ByCall, if the job has not said which record its outputs are for.
+	// Paired is ByPosition, ByCall or Unpaired, if the job has not said which record its outputs are for.
 	Paired string `json:"paired,omitempty"`
 	File   string `json:"file,omitempty"`
 	Line   int64  `json:"line,omitempty"`

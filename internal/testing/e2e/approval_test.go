@@ -36,6 +36,11 @@ func testApproval(t *testing.T) {
 	id := d.slicelane("submit", "guarded", input, "--wait", "--json", "--why", "month end").want(4, `"amount": "205.50"`).batch().Batch
 	d.slicelane("resume", id).want(2, "resume does not give")
 	d.slicelane("approve", id).want(2, "submitted by you")
+	tab := d.page(id)
+	tab.Shows("#decision", "amount EUR 260.50 200.50 60.00", "To be skipped 1 record")
+	tab.Click("[data-choice=approve]")
+	tab.Click("#ask-approve [value=yes]")
+	tab.Shows("#ask-approve .refusal", "submitted by you")
 	d.slicelaneAs(approver, "status", id).want(0, "200.50 to be done, 60.00 to be skipped")
 	d.slicelaneAs(approver, "approve", id, "--why", "as advised", "--wait").
 		want(0, "260.50 read = 200.50 done + 60.00 skipped", "user/Operator: month end", "approve, by arn:aws:iam::123456789012:user/Approver: as advised")

@@ -66,6 +66,9 @@ func testTickets(t *testing.T) {
 			t.Errorf("on day %d, %d tickets and %d pieces were paid for, want %d and %d", n, classified, embedded, day.Classified, day.Embedded)
 		}
 		d.slicelane("trace", c.Batch, "--line", "2").want(0, "In step classify", "In step embed", "embedding")
+		if n == 1 {
+			d.showsFlow(c.Batch)
+		}
 	}
 	d.wantOnlyFlowsAnnounced("tickets")
 }

@@ -86,6 +86,7 @@ func TestStack(t *testing.T) {
 		t.Run("task tokens", testTaskTokens)
 		t.Run("secrets", testSecrets)
 		t.Run("web page", testPage)
+		t.Run("web page decides", testPageDecides)
 		t.Run("doctor", testDoctor)
 		t.Run("proof", testProof)
 		t.Run("killed worker", testKilledWorker)

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"bufio"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -13,25 +12,26 @@ import (
 	"github.com/slicelane/slicelane/internal/testing/browsertest"
 )
 
-// testPage uses the web page in Chromium, over a stack and with the operator's rights.
+// page opens the web page in Chromium, over the stack and with the operator's rights.
+func (d *deployment) page(address string) *browsertest.Tab {
+	d.Helper()
+	command := d.command("ui", "--port", "0")
+	stderr, err := command.StderrPipe()
+	check(d.T, err)
+	check(d.T, command.Start())
+	d.Cleanup(func() { _ = command.Wait() }) // the end of the test has killed it
+	greeting, err := bufio.NewReader(stderr).ReadString('\n')
+	check(d.T, err)
+	return browsertest.Open(d.T, regexp.MustCompile(`http://[\d.:]+`).FindString(greeting), "/#"+address)
+}
+
 func testPage(t *testing.T) {
 	t.Parallel()
 	d := deploy(t, options{testJobs: true})
 	id := d.start("poison", d.put("in.csv", "id\n1\n2,spare\n3\n4\n"), "--slice-size", "1", "--attempts", "1", "--param", "heals=2")
 	d.awaitBatch(id, "closed", (*state.Batch).Closed)
 
-	command := d.command("ui", "--port", "0")
-	stderr, err := command.StderrPipe()
-	check(t, err)
-	check(t, command.Start())
-	defer func() {
-		check(t, command.Process.Signal(os.Interrupt))
-		check(t, command.Wait())
-	}()
-	greeting, err := bufio.NewReader(stderr).ReadString('\n')
-	check(t, err)
-
-	tab := browsertest.Open(t, regexp.MustCompile(`http://[\d.:]+`).FindString(greeting), "/#?outcome=failed")
+	tab := d.page("?outcome=failed")
 	tab.Shows("#backend", "stack "+d.stack)
 	tab.Click(`#rows [href="#` + id + `"]`)
 	tab.Shows("#state", "failed")
@@ -68,4 +68,36 @@ func testPage(t *testing.T) {
 			t.Errorf("want %d lines in %s, got:\n%s", lines, name, text)
 		}
 	}
+}
+
+// testPageDecides judges a trial on a stack, from a page that has missed another operator's command.
+func testPageDecides(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, options{testJobs: true})
+	tab := d.page("")
+	id := d.start("poison", d.put("in.csv", "id\n1\n2\n3\n4\n"), "--slice-size", "1", "--pause-after", "2", "--param", "heals=0")
+	tab.Shows("#rows .decides", "Waits after its first 2 records")
+	tab.Click("#rows .decides a")
+	tab.Click("#choices .primary")
+	tab.Shows("#record-pages", "2 records")
+	tab.Shows("#records .record:last-child", "id 2")
+
+	tab.Click("#choices [data-choice=cancel]")
+	d.slicelane("set", id, "--lanes", "1").want(0)
+	tab.Click("#ask-cancel [value=yes]")
+	tab.Shows("#refusal", "has changed since you looked at it")
+	tab.Until(`document.getElementById("lane-count").value === "1"`)
+	tab.Click("#choices [data-choice=resume]")
+	tab.Shows("#state", "succeeded")
+}
+
+// showsFlow looks at the second day of examples/tickets.
+func (d *deployment) showsFlow(id string) {
+	tab := d.page(id)
+	tab.Shows("#steps", "classify", "embed", "Bottleneck")
+	tab.Shows("#saved", "needed no call")
+	tab.Fits("stack-flow")
+	tab.Click(".step:last-child [href*='show=reused']")
+	tab.Shows("#records .input", "text")
+	tab.Shows("#records .output", "No call was made", "embedding")
 }

@@ -36,6 +36,11 @@ function outputs({ output_cells: all = [], more_outputs: more = 0, paired }) {
   ];
 }
 
+const NO_OUTPUT = {
+  call: "The outputs of its call are shown with that call's first record.",
+  unknown: "An earlier release began this batch, so its outputs can only be downloaded.",
+};
+
 function explain(r, batch) {
   const elsewhere = r.done_by && r.done_by !== batch && !(r.step && r.outcome === "done" && !r.reused) && batchLink(r.done_by);
   const note = (...text) => el("p.muted", text);
@@ -45,7 +50,7 @@ function explain(r, batch) {
     r.reused && note("No call was made: it has the result of an equal record", elsewhere && [" in ", elsewhere], "."),
     !r.reused && elsewhere && note(r.outcome === "skipped" ? "Skipped, as the job has done it before, in " : "The job has done it in ", elsewhere, "."),
     r.outcome === "skipped" && !elsewhere && note(r.done_by && !r.reused ? "Skipped, as an earlier record of this batch has the same ID." : "The job found that it needs no work."),
-    r.outcome === "done" && !r.outputs && !r.more_outputs && note(r.paired ? "Its call's outputs are shown with the first record of that." : "No output of its own."),
+    r.outcome === "done" && !r.outputs && !r.more_outputs && note(NO_OUTPUT[r.paired] ?? "No output of its own."),
     r.outcome === "unprocessed" && !r.reason && note("No outcome yet."),
   ];
 }
