@@ -97,7 +97,7 @@ func TestBrowserOpensASliceInEveryWay(t *testing.T) {
 		return nil
 	})
 	page := r.open("/#" + r.complete(records(5), state.Settings{Controls: state.Controls{Lanes: 1, Backoff: state.Duration(time.Millisecond)}}))
-	page.Shows("#legend", "Failed 1")
+	page.Shows("#legend", "With an error 1")
 	bar := page.find(kindFailed)
 	bar.X, bar.Y = bar.X+4, bar.Y+4
 	page.Do(chromedp.MouseClickXY(bar.X, bar.Y))

@@ -27,8 +27,8 @@ func TestPicture(t *testing.T) {
 	r.config.Jobs = append(r.config.Jobs, recordJob("classify", func(_ context.Context, record codec.Record, answer *transport.Answer) error {
 		time.Sleep(time.Duration(8+rand.IntN(16)+answer.Work.Slice%5*3) * time.Millisecond)
 		switch n := record.Number; {
-		case n == 1210:
-			time.Sleep(5 * time.Second)
+		case n == 1160:
+			time.Sleep(4 * time.Second)
 		case n%617 == 0 && answer.Work.Attempt == 1:
 			return errors.New("POST /v1/messages: HTTP 529: overloaded")
 		case n%389 == 0:
@@ -42,9 +42,9 @@ func TestPicture(t *testing.T) {
 	b, _, err := runner.New(r.config).Start(r.Context(), state.Request{Job: "classify", Settings: s})
 	r.must(err)
 	page := r.open("/#" + b.ID)
-	page.Do(chromedp.EmulateViewport(1280, 1040))
+	page.Do(chromedp.EmulateViewport(1280, 990))
 	r.must(r.Run(b))
 	page.Until(`/Progress\s+6\d/.test(document.getElementById("figures").innerText)`)
-	page.Shows("#legend", "Straggler", "Done on a retry")
+	page.Shows("#legend", "Straggler", "With an error")
 	page.Save(cmp.Or(os.Getenv("SLICELANE_PICTURE"), filepath.Join(t.TempDir(), "ui.png")), chromedp.CaptureScreenshot())
 }

@@ -176,7 +176,7 @@ func TestBrowserShowsOneStragglerAmongManySlices(t *testing.T) {
 	})
 	page := r.open("/#" + id)
 	page.Shows("#highway-note", "drag to zoom")
-	page.Shows("#legend", "Done 16,916", "Straggler 1", "Failed 83", "Done on a retry 83")
+	page.Shows("#legend", "Done 16,916", "Straggler 1", "With an error 83", "Done on a retry 83")
 	page.Fits("large")
 	bar := page.find(kindStraggler)
 	page.Do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, bar.X, bar.Y))

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/slicelane/slicelane/internal/clock"
 	"github.com/slicelane/slicelane/internal/codec"
 	"github.com/slicelane/slicelane/internal/fault"
 	"github.com/slicelane/slicelane/internal/outcome"
@@ -110,20 +111,24 @@ func (w *browser) search(ctx context.Context, b *state.Batch) error {
 	if w.OneSlice {
 		to = min(to, w.From.Slice+1)
 	}
-	until := c.Host.Clock().Add(searchTime)
+	// The time starts after the first slice, as getting to that may take long by itself.
+	var until clock.Time
 	var before int64
 	for s, err := range c.Store.Written(ctx, b.Instance, from, to) {
 		err = cmp.Or(err, ctx.Err())
 		if err != nil {
 			return err
 		}
-		if s.N > w.From.Slice && c.Host.Clock() > until {
+		if until != 0 && c.Host.Clock() > until {
 			w.stopAt(s, 0)
 		} else if s.N >= w.From.Slice && w.count(s) > 0 {
 			err = w.searchSlice(ctx, b, s, before)
 		}
 		if err != nil || w.page.Next != nil {
 			return err
+		}
+		if until == 0 && s.N >= w.From.Slice {
+			until = c.Host.Clock().Add(searchTime)
 		}
 		before += outputsIn(b, s)
 	}

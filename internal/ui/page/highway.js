@@ -11,7 +11,7 @@ export const KINDS = {
   retried: "Done on a retry",
   straggler: "Straggler",
   lost: "Timed out or lost",
-  failed: "Failed",
+  failed: "With an error",
 };
 
 const HALVES = { retried: 0, straggler: 0, lost: 1, failed: 1 };
