@@ -13,8 +13,10 @@ import (
 	"github.com/slicelane/slicelane/internal/engine/control"
 	"github.com/slicelane/slicelane/internal/engine/runner"
 	"github.com/slicelane/slicelane/internal/fault"
+	"github.com/slicelane/slicelane/internal/handler"
 	"github.com/slicelane/slicelane/internal/state"
 	"github.com/slicelane/slicelane/internal/state/settings"
+	"github.com/slicelane/slicelane/internal/testing/jobtest"
 	"github.com/slicelane/slicelane/internal/transport"
 )
 
@@ -131,4 +133,28 @@ func TestFieldsTakeNumbersAsThePageSpellsThemAndNameNoFlags(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestBudgetOfAFlowOrOfItsStepIsRaisedAndKept(t *testing.T) {
+	budget := state.Controls{Lanes: 1, Budget: settings.Amounts{"cents": 2000}}
+	for name, c := range map[string]struct{ flow, step state.Controls }{"flow": {flow: budget}, "step": {step: budget}} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				r := newRig(t, costsAThousand)
+				r.config.Jobs[0].Defaults = state.Settings{SliceSize: 1, Controls: c.step}
+				r.config.Jobs = append(r.config.Jobs, jobtest.PerSlice("copy", jobtest.Copy), &handler.Job{Name: "flow", Steps: []string{"copy", "job"}})
+				r.must(r.config.Objects.Put(t.Context(), "/in.csv", []byte(tickets(1, 12))))
+				b, _, err := runner.New(r.config).Start(t.Context(), state.Request{Job: "flow", Settings: state.Settings{Input: "/in.csv", Controls: c.flow}})
+				r.must(err)
+				r.must(r.Run(b))
+				r.runs.Wait()
+				r.same("decision", r.view(b.ID).Decision.Kind, "budget")
+
+				r.steer(b.ID, resume, `{"set": {"budget": "cents=5,000"}}`)
+				r.runs.Wait()
+				v := r.view(b.ID)
+				r.same("state and budget", []any{v.State, v.Decision.Budgets[0].Limit, v.Decision.Budgets[0].Spent}, []any{"paused", 5000.0, "5000"})
+			})
+		})
+	}
 }

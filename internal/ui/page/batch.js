@@ -70,11 +70,11 @@ function answers(view) {
   ];
 }
 
-function saved({ saved: { records = 0, totals: all = {} } = {}, records: { done } }) {
+function saved({ saved: { records = 0, totals: all = {} } = {}, records: { done }, steps: isFlow }) {
   if (records === 0) return [];
   const spared = Object.entries(all).map(([name, sum]) => [name, `about ${amount(sum, 0)}`]);
   return [
-    el("p", el("b", count(records, "record")), ` of the ${comma(done)} done needed no call.`),
+    el("p", el("b", count(records, "record")), isFlow ? " needed no call, over all steps." : ` of the ${comma(done)} done needed no call.`),
     spared.length > 0 && [el("dl.facts.amounts", facts(spared)), el("small", "At the average of the records that were called.")],
   ];
 }

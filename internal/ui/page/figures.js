@@ -15,7 +15,7 @@ export function figures(view) {
   const handled = done + rejected;
   return [
     progress(view, handled),
-    ["Done", comma(done - skipped), [skipped > 0 && `${comma(skipped)} skipped; `, `${comma(unprocessed)}${view.read_all ? "" : "+"} unprocessed`]],
+    ["Done", comma(done - skipped), [skipped > 0 && `${comma(skipped)} skipped; `, `${comma(unprocessed)} unprocessed`, !view.read_all && ", and more unread"]],
     ["Rejected", comma(rejected), view.controls.max_rejects ? `the limit is ${view.controls.max_rejects}` : "no limit"],
     ["Slices done", comma(view.slices.done), `of ${comma(view.slices.total)}${view.slices.failed ? `, ${comma(view.slices.failed)} failed` : ""}`],
     view.ended

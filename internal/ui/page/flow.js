@@ -21,7 +21,7 @@ function step(s, view) {
     meter(s.records, s.read_all),
     el("dl.facts", facts([
       ["Done", link("done", done - skipped)],
-      ["Reused", link("reused", reused)],
+      ["Of those, reused", link("reused", reused)],
       ["Skipped", link("skipped", skipped)],
       ["Rejected", link("rejected", rejected)],
       ["Unprocessed", link("unprocessed", unprocessed)],
