@@ -4,6 +4,7 @@ That is moto or, with the Python that LocalStack is installed in, LocalStack for
 """
 
 import contextlib
+import copy
 import logging
 import os
 import re
@@ -17,6 +18,7 @@ from http.client import HTTPConnection
 from urllib.parse import quote
 from xml.sax import saxutils
 
+from moto.dynamodb.models.table import Table
 from moto.server import DomainDispatcherApplication, create_backend_app
 from moto.sqs.models import Queue
 from werkzeug.serving import make_server
@@ -34,6 +36,19 @@ def one_at_a_time(environ, start_response):
 
 # A long poll gives its turn up between looks, which also finds a message whose delay has run out.
 Queue.wait_for_messages = lambda queue, timeout: turn.wait(0.1)
+
+query_table = Table.query
+
+
+def query_partition(table, hash_key, range_comparison, range_objs, limit, start, forward, projections, index_name=None, *more, **named):
+    """moto sorts a whole table for each query, so it is shown only the partition."""
+    if not index_name:
+        table = copy.copy(table)
+        table.items = {hash_key: table.items[hash_key]} if hash_key in table.items else {}
+    return query_table(table, hash_key, range_comparison, range_objs, limit, start, forward, projections, index_name, *more, **named)
+
+
+Table.query = query_partition
 
 
 @contextlib.contextmanager
