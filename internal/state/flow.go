@@ -38,6 +38,8 @@ type Flow struct {
 	// ReadWhole says that the first step has cut all of the input, and Notice is that of the first step to have one.
 	ReadWhole bool   `json:"read_whole,omitempty"`
 	Notice    string `json:"notice,omitempty"`
+	// TriesOnce says that a step with a single attempt has had a call fail.
+	TriesOnce bool `json:"tries_once,omitempty"`
 	// RejectsHaveIDs says that a step with rejects has --id or --once.
 	RejectsHaveIDs bool `json:"rejects_have_ids,omitempty"`
 }
@@ -87,6 +89,7 @@ func SumSteps(b *Batch, steps []*Batch, command int) error {
 		if f.Notice == "" && step.Active() && step.Notice() != "" {
 			f.Notice = inStep(step, step.Notice())
 		}
+		f.TriesOnce = f.TriesOnce || !Retryable(step) && step.Ledger.Failures() > 0
 		f.Released = f.Released || step.HasReleased()
 		b.Ledger.Settled.Merge(&step.Ledger.Settled)
 		b.Ledger.Unsettled.Merge(&step.Ledger.Unsettled)

@@ -42,6 +42,8 @@ type Recalled struct {
 	Contents Contents
 	// DoubtedBy is a batch that has left it in doubt. The record has got the ID all the same.
 	DoubtedBy string
+	// DisputedBy is a batch that may have done it with other Contents. The record has not got the ID.
+	DisputedBy string
 	// Held is set, along with Busy, if the other record has been handed over.
 	Held Held
 	// Kept says that the record has it from an earlier attempt, which has handed it over, so there is nothing to write.
@@ -59,7 +61,9 @@ type Held struct {
 // Remembered is what the log of a reservation's slice says of its record.
 type Remembered struct {
 	Acted, InDoubt bool
-	Held           Held
+	// Disputed says that it is in doubt, and that a sum would be wrong if its ID were now done with other contents.
+	Disputed bool
+	Held     Held
 }
 
 // Recall says whether the record mine may take an ID from the reservation that is stored. s is the slice of that,
@@ -76,6 +80,8 @@ func Recall(mine, stored *Reservation, s *Slice, log Remembered, now Now) Recall
 		return Recalled{Busy: true, Held: log.Held}
 	case s.State == SliceRunning && s.Last().N == stored.Attempt, s.Log.Unfenced >= stored.Attempt:
 		return Recalled{Busy: true}
+	case log.Disputed:
+		return Recalled{DisputedBy: stored.Batch, Contents: stored.Contents}
 	case log.InDoubt:
 		return Recalled{DoubtedBy: stored.Batch}
 	}

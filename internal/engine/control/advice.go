@@ -45,8 +45,8 @@ func (c *Control) advise(ctx context.Context, b *state.Batch, d *Diagnosis) (err
 	case b.Closed():
 		d.Phase = "ended"
 		d.Next, d.Blocked = c.adviseEnded(ctx, b)
-		if n := b.Ledger.InDoubt(); n > 0 && !d.Blocked && !b.State.Complete() && !b.Transacts {
-			d.Next += fmt.Sprintf(". A crash has left %s in doubt, and a retry calls any of those again that has no outcome", phrase.Plural(n, "record"))
+		if !d.Blocked && !b.State.Complete() && !b.Transacts {
+			d.Next += warnOfRetry(b)
 		}
 		if n := b.Ledger.Waiting(); n > 0 && !d.Blocked {
 			d.Next += fmt.Sprintf(". A retry looks for the answers to %s, and does not hand those over again", phrase.Plural(n, "record"))
@@ -91,6 +91,17 @@ func (c *Control) advise(ctx context.Context, b *state.Batch, d *Diagnosis) (err
 		d.Phase, d.Next, err = c.explainActive(ctx, b, d)
 	}
 	return err
+}
+
+// warnOfRetry names the calls that a retry may repeat although they have acted.
+func warnOfRetry(b *state.Batch) string {
+	if b.Ledger.Failures() > 0 && (b.Flow.TriesOnce || !state.Retryable(b)) {
+		return ". But a call that has failed may have acted, and a retry makes it again: first look those records up downstream"
+	}
+	if n := b.Ledger.InDoubt(); n > 0 {
+		return fmt.Sprintf(". It has %s in doubt, and a retry calls any of those again that has no outcome", phrase.Plural(n, "record"))
+	}
+	return ""
 }
 
 // JobWord is what a command line calls a batch's job. file is the path of its handler, if it has one.

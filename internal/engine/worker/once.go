@@ -67,8 +67,8 @@ func (m *recaller) recall(ctx context.Context, portion []outcome.Range) (due []o
 func (m *recaller) reserveIDs(wanted []*state.Reservation) ([]state.Recalled, error) {
 	all, err := m.reserve(m.calls, wanted, m.work.Attempt == 1, func(mine, stored *state.Reservation, in *owner) state.Remembered {
 		held, unanswered := m.heldIn(in, stored.Index)
-		inDoubt := in.Log.InDoubt(stored.Index) || unanswered || m.isRiskyAfterError(mine, stored, in)
-		return state.Remembered{Acted: in.Log.Acted(stored.Index), InDoubt: inDoubt, Held: held}
+		log := state.Remembered{Acted: in.Log.Acted(stored.Index), InDoubt: in.Log.InDoubt(stored.Index) || unanswered, Held: held}
+		return m.weighError(log, in.Log.Trouble(stored.Index), !m.ids[mine.Index].Repeats(stored.Contents))
 	})
 	found := make([]state.Recalled, len(all))
 	for i := range all {
@@ -77,14 +77,13 @@ func (m *recaller) reserveIDs(wanted []*state.Reservation) ([]state.Recalled, er
 	return found, err
 }
 
-// isRiskyAfterError reports whether a record's earlier call has failed, and so may have acted, where a second is no safe repeat.
+// weighError adds that an earlier call which has failed may have acted, where a second would be no safe repeat of it.
 // A downstream that knows the ID answers for the old contents, and a job with a single attempt has no such downstream.
-func (m *recaller) isRiskyAfterError(mine, stored *state.Reservation, in *owner) bool {
-	t := in.Log.Trouble(stored.Index)
-	if t == nil || t.LastError() == 0 {
-		return false
-	}
-	return !state.Retryable(m.batch) || !m.ids[mine.Index].Repeats(stored.Contents)
+func (m *recaller) weighError(log state.Remembered, t *outcome.Trouble, changed bool) state.Remembered {
+	hasFailed := t != nil && t.LastError() != 0
+	log.InDoubt = log.InDoubt || hasFailed && (changed || !state.Retryable(m.batch))
+	log.Disputed = log.InDoubt && changed && m.batch.Settings.Summed() != nil && !m.batch.Again
+	return log
 }
 
 // inheritDoubt names a record as in doubt in the batch that is about to call it again. With a single attempt, it has had that.
@@ -129,15 +128,19 @@ func (m *recaller) wanted(portion []outcome.Range) (wanted []*state.Reservation)
 }
 
 func (m *recaller) memoryOf(record int, found state.Recalled, history string) memory {
-	if found.DoneBy != "" && !m.ids[record].Repeats(found.Contents) {
-		changes := ids.Changes(m.work.Settings, &m.work.Records[record], found.Contents)
-		if changes != "" {
-			changes = " (" + changes + ")"
-		}
-		return memory{clash: fmt.Errorf("its ID %s, with other contents%s, and is not done again; "+
-			"what was done stands, so send any difference as a record of its own", history, changes)}
+	if found.DisputedBy == "" && (found.DoneBy == "" || m.ids[record].Repeats(found.Contents)) {
+		return memory{doneBy: found.DoneBy, busy: found.Busy, held: found.Held}
 	}
-	return memory{doneBy: found.DoneBy, busy: found.Busy, held: found.Held}
+	changes := ids.Changes(m.work.Settings, &m.work.Records[record], found.Contents)
+	if changes != "" {
+		changes = " (" + changes + ")"
+	}
+	if found.DisputedBy != "" {
+		return memory{clash: fmt.Errorf("its ID may have been done by batch %s, with other contents%s; "+
+			"look it up downstream and, if it was not, send it with --again", found.DisputedBy, changes)}
+	}
+	return memory{clash: fmt.Errorf("its ID %s, with other contents%s, and is not done again; "+
+		"what was done stands, so send any difference as a record of its own", history, changes)}
 }
 
 func (m *recaller) cannotRecall(ctx context.Context, err error) {

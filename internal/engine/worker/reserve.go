@@ -72,7 +72,7 @@ func (a *attempt) reserveAll(ctx context.Context, wanted []*state.Reservation, l
 		wanted = nil
 		for i, mine := range asked {
 			is := a.askIndex(mine, theirs[i], owners, counts)
-			if is.Busy || is.Kept || is.DoneBy != "" {
+			if is.Busy || is.Kept || is.DoneBy != "" || is.DisputedBy != "" {
 				found[place[mine]] = is
 			} else if try < reserveTries {
 				found[place[mine]].DoubtedBy = is.DoubtedBy
