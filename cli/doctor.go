@@ -136,7 +136,7 @@ func (a *app) examineState(ctx context.Context) ([]stack.Finding, error) {
 		} else if err != nil {
 			return nil, fmt.Errorf("%w: %w", errUnreadableBatch, err)
 		}
-		if s.Unattended(b) && b.State != state.Staging {
+		if s.Unattended(b) && b.State != state.Staging && !b.Limited() {
 			findings = append(findings, stack.Finding{Check: b.ID, Detail: "it has not ended, and no process is running it", Fix: oneLine(a.nextFor(ctx, s, b))})
 		}
 	}

@@ -28,7 +28,7 @@ type environment struct {
 }
 
 // ofTerminal matches the variables that differ between any two terminals, and that no job goes by.
-var ofTerminal = regexp.MustCompile(`^(_|SHLVL|(OLD)?PWD|COLUMNS|LINES|DISPLAY|WINDOW.*|STY|TMUX.*|(COLOR|I)?TERM.*|.*_TTY|.*SESSION(_?ID)?|` +
+var ofTerminal = regexp.MustCompile(`^(_|SHLVL|PS[0-4]|(OLD)?PWD|COLUMNS|LINES|DISPLAY|WINDOW.*|STY|TMUX.*|(COLOR|I)?TERM.*|.*_TTY|.*SESSION(_?ID)?|` +
 	`(SSH|XDG|DBUS|GNOME|KONSOLE|KITTY|WEZTERM|ALACRITTY|VSCODE|WT|STARSHIP)_.*|INVOCATION_ID|JOURNAL_STREAM)$`)
 
 func environmentHere(b *state.Batch) environment {

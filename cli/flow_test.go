@@ -3,10 +3,12 @@
 package cli_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -67,6 +69,19 @@ var audited = slicelane.Flow("audited",
 	slicelane.PerRecord("wires", postOne, slicelane.Options{ApproveOver: map[string]string{"amount": "10"}}))
 
 var costly = slicelane.Flow("costly", slicelane.PerRecord("spends", postOne, slicelane.Options{Recurring: true}), states)
+
+// limited takes its limits from BUDGET, RATE and ATTEMPTS, as if its code were edited.
+var limited = slicelane.PerRecord("limited", postOne, slicelane.Options{
+	SliceSize: 1, Lanes: 1, Attempts: int(numberIn("ATTEMPTS")), Rate: cmp.Or(numberIn("RATE"), 10),
+	Budget: map[string]float64{"usd": cmp.Or(numberIn("BUDGET"), 1)},
+})
+
+var bounded = slicelane.Flow("bounded", limited, states)
+
+func numberIn(variable string) float64 {
+	n, _ := strconv.ParseFloat(os.Getenv(variable), 64)
+	return n
+}
 
 var misfit = slicelane.Flow("misfit", posts, regroupsByRegion)
 

@@ -68,12 +68,16 @@ func (a *app) printList(ctx context.Context, filter control.Filter) error {
 		if input == "" && b.Key != "" {
 			input = "key " + b.Key
 		}
-		read := comma(b.Records.Read)
+		records := b.Records
+		if n := len(b.Steps); n > 0 { // a flow reads its input in the first step, and is done with a record in the last
+			records.Read, records.Done, records.Skipped = b.Steps[0].Records.Read, b.Steps[n-1].Records.Done, b.Steps[n-1].Records.Skipped
+		}
+		read := comma(records.Read)
 		if b.Staged != nil {
 			read = comma(b.Staged.Records) + " staged"
 		}
 		rows = append(rows, []string{
-			b.Batch, b.Shown(), read, comma(b.Records.Done - b.Records.Skipped), comma(b.Records.Skipped), comma(b.Records.Rejected),
+			b.Batch, b.Shown(), read, comma(records.Done - records.Skipped), comma(records.Skipped), comma(records.Rejected),
 			b.Started.Local().Format(time.DateTime), input,
 		})
 	}

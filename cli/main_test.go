@@ -41,7 +41,7 @@ func TestMain(m *testing.M) {
 			if person := os.Getenv("PERSON"); person != "" {
 				host.User = func() string { return person }
 			}
-			cli.Main(append(jobs.All(), guarded, typed, marks, mirrors, mortal, gated, chatty, patient, deaf, regroups, priced, pays, paysSlices, banked, paid, echoes, flaky, connects, numbered, settle, audited, costly, misfit, stamped)...)
+			cli.Main(append(jobs.All(), guarded, typed, marks, mirrors, mortal, gated, chatty, patient, deaf, regroups, priced, pays, paysSlices, banked, paid, echoes, flaky, connects, numbered, settle, audited, costly, misfit, stamped, limited, bounded)...)
 		},
 	})
 }

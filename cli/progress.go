@@ -88,6 +88,8 @@ func (p *progress) describe(b *state.Batch, now time.Time) (share float64, text 
 		parts = []string{"waiting for " + cmp.Or(b.Order.WaitsFor, "the job's earlier batches") + ", which --serial puts first"}
 	case b.State == state.Staging:
 		parts = []string{"staging, waiting for stage --seal"}
+	case b.IsFlow() && b.Notice() != "":
+		parts = append(parts, b.Notice())
 	case b.IsFlow():
 	case b.Slicer.Released.Slices == 0:
 		parts = []string{"slicing", count(records.Read, "record") + " read"}

@@ -117,6 +117,9 @@ func (a *app) takeStdin(ctx context.Context, req state.Request, dir string) (loc
 
 // adopt says which batch a line has come to, and gives one that it resumes the line's controls.
 func (a *app) adopt(ctx context.Context, s *workspace, b *state.Batch, req state.Request, created bool) (_ *state.Batch, err error) {
+	if b, err = a.takeEditedLimits(ctx, s, b); err != nil {
+		return nil, err
+	}
 	req = control.Unpassed(b, req)
 	if changed := !req.Over(b.Settings, req.Off).Controls.Equal(b.Settings.Controls); changed && !b.Decided() && !b.Stopping() {
 		if b, err = s.Set(ctx, b.ID, req.Controls, req.LiveOff()...); err != nil {
@@ -136,6 +139,22 @@ func (a *app) adopt(ctx context.Context, s *workspace, b *state.Batch, req state
 	}
 	a.noteLanes(req.Controls, b)
 	return b, nil
+}
+
+// takeEditedLimits lets a rate or a budget that was changed in the job's code hold for a batch that goes on.
+func (a *app) takeEditedLimits(ctx context.Context, s *workspace, b *state.Batch) (*state.Batch, error) {
+	if b.Decided() {
+		return b, nil
+	}
+	jobs, err := a.jobsOf(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	b, taken, err := s.TakeEditedLimits(ctx, b, jobs)
+	if taken != nil {
+		a.notef("The batch takes up %s, as that has been edited.", strings.Join(taken, " and "))
+	}
+	return b, err
 }
 
 func (a *app) noteLanes(asked state.Controls, b *state.Batch) {
@@ -173,6 +192,10 @@ func (a *app) drive(ctx context.Context, s *workspace, b *state.Batch, wanted fi
 	if err := s.Machine.CanRun(b); err != nil {
 		return err
 	}
+	b, err := a.takeEditedLimits(ctx, s, b)
+	if err != nil {
+		return err
+	}
 	if changes := changedEnvironment(s, b); len(changes) > 0 {
 		a.notef("Warning: this is not where the batch last ran, so its remaining records may come out differently: %s.", oneLine(strings.Join(changes, "; ")))
 	}
@@ -188,7 +211,7 @@ func (a *app) drive(ctx context.Context, s *workspace, b *state.Batch, wanted fi
 	case b.State == state.Staging:
 		a.notef("It is open for additions, and waits for: %s", a.command("stage", jobWord(b), "--key", b.Settings.Key, "--seal"))
 	}
-	b, err := a.runInTurn(ctx, s, b)
+	b, err = a.runInTurn(ctx, s, b)
 	if fault.Is[notCarriedError](err) {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 func main() {
-	service := api{http.DefaultClient, os.Getenv("NOTIFY_URL")}
+	service := api{&http.Client{Timeout: 30 * time.Second}, os.Getenv("NOTIFY_URL")}
 	cli.Main(slicelane.PerRecord("notify", service.send, options))
 }
 

@@ -71,7 +71,7 @@ type Batch struct {
 	Defaulted []string `json:"defaulted,omitempty"`
 	// SecretParams names the parameters that the job declares secret.
 	SecretParams []string `json:"secret_params,omitempty"`
-	// JobLimits are the job's default budget, quota, --max-rejects, --pause-after and --keep, which a later request for the batch still asks for unless it says otherwise.
+	// JobLimits are the job's own limits, which a later request for the batch still asks for unless it says otherwise.
 	JobLimits Controls `json:"job_limits,omitzero"`
 	// JobReading holds the job's input flags, if the batch is staged: whoever adds a file reads it with them.
 	JobReading settings.Reading `json:"job_reading,omitzero"`

@@ -78,7 +78,7 @@ func changeFor(b *Batch, c Change, workers settings.Workers) Change {
 	if !b.PerRecord {
 		c.Concurrency = 0
 	}
-	s, off := ForStep(Settings{Controls: c.Controls}, c.Off, &b.Step)
+	s, off := ForStep(Settings{Controls: c.Controls}, c.Off, &b.Step, b.JobLimits)
 	return Change{Controls: s.Controls, Off: off, Workers: workers}
 }
 
@@ -89,10 +89,9 @@ func WithoutNames(own, flows settings.Amounts) settings.Amounts {
 	return own
 }
 
-// ForStep returns what a request for a flow asks of one step. That can be no more than the pace which the step's job allows itself.
-func ForStep(asked Settings, off settings.Off, step *FlowStep) (Settings, settings.Off) {
+// ForStep returns what a request for a flow asks of one step. That can be no more than own, the limits of the step's job.
+func ForStep(asked Settings, off settings.Off, step *FlowStep, own Controls) (Settings, settings.Off) {
 	s, off := asked.OfStep(off, step.N == 1, step.Last)
-	own := &step.Pace
 	keep := func(name string, has bool) {
 		off = slices.DeleteFunc(off, func(other string) bool { return has && other == name })
 	}

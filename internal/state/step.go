@@ -30,8 +30,6 @@ type FlowStep struct {
 	Guarded bool    `json:"guarded,omitempty"`
 	Scouts  string  `json:"scouts,omitempty"`
 	Repeat  *Repeat `json:"repeat,omitempty"`
-	// Pace is its job's own, which a flag for the whole flow may lower and cannot raise.
-	Pace Controls `json:"pace,omitzero"`
 
 	Feed Feed `json:"feed,omitzero"`
 	// Starved says that its slicer has read all of that.

@@ -130,7 +130,7 @@ func (c *Control) checkSteps(flow *state.Batch, steps []*state.Batch) error {
 		if step.State.Complete() || step.Step.Obeyed == flow.Flow.Command.N {
 			continue
 		}
-		own, off := state.ForStep(state.Settings{Controls: change.Controls}, change.Off, &step.Step)
+		own, off := state.ForStep(state.Settings{Controls: change.Controls}, change.Off, &step.Step, step.JobLimits)
 		err := cmp.Or(checkChange(step, state.Change{Controls: own.Controls, Off: off}), state.Obey(new(*step), flow, c.Host.InPool(step.PoolSize), c.Host.Now()))
 		if fault.Is[*fault.UsageError](err) {
 			return fmt.Errorf("step %s: %w", step.Job, err)
@@ -160,10 +160,19 @@ func (c *Control) limitLifted(ctx context.Context, b *state.Batch, req state.Req
 	}
 	if step != b {
 		asked := req.Over(state.Settings{Controls: b.JobLimits}, req.Off)
-		req.Settings, req.Off = state.ForStep(asked, req.Off, &step.Step)
+		req.Settings, req.Off = state.ForStep(asked, req.Off, &step.Step, step.JobLimits)
 		req.Budget = asked.Budget
+		return state.LimitLifted(step, req), nil
 	}
-	return state.LimitLifted(step, req), nil
+	// A flow's budget stands in for its steps' own, so a line that leaves it out still asks for theirs.
+	steps, err := c.Store.Steps(ctx, b)
+	if err != nil {
+		return false, err
+	}
+	for _, step := range steps {
+		req.Settings = req.Over(state.Settings{Controls: state.Controls{Budget: step.JobLimits.Budget}}, req.Off)
+	}
+	return state.LimitLifted(b, req), nil
 }
 
 // diagnoseSteps adds those of a flow to its diagnosis.

@@ -95,11 +95,7 @@ func (c *Control) firstToRun(ctx context.Context, flow *handler.Job, steps handl
 func (c *Control) newSteps(jobs handler.Jobs, req state.Request, budget settings.Amounts) ([]*state.Batch, error) {
 	steps := make([]*state.Batch, len(jobs))
 	for i, job := range jobs {
-		own := &job.Defaults
-		place := state.FlowStep{
-			N: i + 1, Last: i == len(jobs)-1, Starved: i > 0,
-			Pace: state.Controls{Lanes: own.Lanes, Rate: own.Rate, Concurrency: own.Concurrency, Quota: own.Quota, Attempts: own.Attempts},
-		}
+		place := state.FlowStep{N: i + 1, Last: i == len(jobs)-1, Starved: i > 0}
 		step, err := c.newStep(job, req, place)
 		if err != nil {
 			return nil, fmt.Errorf("step %s: %w", job.Name, err)
@@ -137,7 +133,7 @@ func isPlain(b *state.Batch) bool {
 
 func (c *Control) newStep(job *handler.Job, req state.Request, place state.FlowStep) (*state.Batch, error) {
 	req.Job = job.Name
-	req.Settings, req.Off = state.ForStep(req.Settings, req.Off, &place)
+	req.Settings, req.Off = state.ForStep(req.Settings, req.Off, &place, limitsOf(job))
 	req.Params = maps.Clone(req.Params)
 	maps.DeleteFunc(req.Params, func(name, _ string) bool {
 		return !slices.ContainsFunc(job.Params, func(p handler.Param) bool { return p.Name == name })

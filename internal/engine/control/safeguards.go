@@ -34,6 +34,8 @@ var safeguards = map[string]func(s, own *state.Settings) bool{
 	"sum": func(s, own *state.Settings) bool {
 		return !slices.ContainsFunc(own.Sum, func(column string) bool { return !slices.Contains(s.Sum, column) })
 	},
+	// A single attempt is all that guards a downstream without idempotency keys.
+	"attempts":     func(s, own *state.Settings) bool { return own.Attempts != 1 || s.Attempts == 1 },
 	"keep":         func(s, own *state.Settings) bool { return own.Keep == 0 || s.Retention() >= own.Retention() },
 	"approve_over": func(s, own *state.Settings) bool { return s.ApproveOver.Bounds(own.ApproveOver) },
 	"max_rejects":  func(s, own *state.Settings) bool { return s.MaxRejects.AllowsNone() || !own.MaxRejects.AllowsNone() },

@@ -213,7 +213,10 @@ func (c *Control) newBatch(job *handler.Job, s state.Settings, req state.Request
 // limitsOf returns a batch's JobLimits.
 func limitsOf(job *handler.Job) state.Controls {
 	own := &job.Defaults
-	return state.Controls{Budget: own.Budget, Quota: own.Quota, PauseAfter: own.PauseAfter, MaxRejects: own.MaxRejects, Keep: own.Keep}
+	return state.Controls{
+		Lanes: own.Lanes, Rate: own.Rate, Concurrency: own.Concurrency, Quota: own.Quota, Budget: own.Budget,
+		Attempts: own.Attempts, PauseAfter: own.PauseAfter, MaxRejects: own.MaxRejects, Keep: own.Keep,
+	}
 }
 
 // name gives a new batch the next ID of its request's identity, and returns the latest batch that has that identity, if any.
