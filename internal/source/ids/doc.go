@@ -52,8 +52,10 @@
 //     those contents.
 //
 // `--once` does not prevent a repeat of a call that a crash has left in doubt. This batch or another hands such a
-// record to the job again, under the same ID, even if its contents have changed, and counts it as in doubt. Under
-// `--attempts 1` the record is out of attempts instead. A reject that is marked `acted` counts as done.
+// record to the job again, under the same ID, and counts it as in doubt. Under `--attempts 1` the record is out of
+// attempts instead. A call that has failed may have acted too, so it counts as such a doubt under `--attempts 1`, or if
+// the contents have changed. Where amounts are summed, a record in doubt with other contents is rejected, unless the
+// line has `--again`. A reject that is marked `acted` counts as done.
 //
 // # Under --reuse
 //
