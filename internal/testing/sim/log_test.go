@@ -53,6 +53,7 @@ func (r *run) wroteSegment(by *sim.Invocation, a *account, w backend.Write) {
 			if e.Kind != outcome.Starting && e.Kind != outcome.Withdrawn {
 				delete(a.unaccounted, id)
 			}
+			a.failed[id] = a.failed[id] || e.Kind == outcome.Failed
 			if e.Kind == outcome.Doubted {
 				r.checkInherited(a, id)
 			}
@@ -70,8 +71,7 @@ func (r *run) wroteSegment(by *sim.Invocation, a *account, w backend.Write) {
 func (r *run) checkInherited(a *account, id int) {
 	a.inherited[id] = true
 	for _, other := range r.batches {
-		hasFailed := slices.ContainsFunc(other.failures, func(f failure) bool { return slices.Contains(f.ids, id) })
-		if other != a && (other.inDoubt[id] || a.everOnce && hasFailed) {
+		if other != a && (other.inDoubt[id] || a.everOnce && other.failed[id]) {
 			return
 		}
 	}

@@ -58,6 +58,8 @@ type account struct {
 	announcedRecords, unaccounted, inDoubt map[int]bool
 	// inherited are in doubt since another batch has left them so.
 	rejected, inherited map[int]bool
+	// failed holds the records for which the log has an error. That may be a timeout of a call that has acted.
+	failed map[int]bool
 
 	running   map[*call]bool
 	lastProbe *call
@@ -123,7 +125,7 @@ func (r *run) wroteBatch(b *state.Batch) {
 			attempts: map[[2]int]state.Attempt{}, posted: map[int]receipt{}, begun: map[int]int{},
 			workers: map[[2]int]*sim.Invocation{}, called: map[[2]int]bool{},
 			committed: map[int]bool{}, skipped: map[int]bool{}, calls: map[int]int{}, returned: map[int]*call{}, running: map[*call]bool{},
-			announcedRecords: map[int]bool{}, unaccounted: map[int]bool{}, inDoubt: map[int]bool{}, rejected: map[int]bool{}, inherited: map[int]bool{},
+			announcedRecords: map[int]bool{}, unaccounted: map[int]bool{}, inDoubt: map[int]bool{}, rejected: map[int]bool{}, inherited: map[int]bool{}, failed: map[int]bool{},
 			verdicts: map[int]state.State{}, announced: map[int]state.Summary{}, finished: map[int]string{},
 		}
 		r.batches[b.ID], r.byInstance[b.Instance] = a, a
