@@ -10,7 +10,7 @@ PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 ARCHITECTURES ?= $(if $(filter %-arm64,$(PLATFORMS)),arm64) $(if $(filter %-amd64,$(PLATFORMS)),x86_64)
 SHA256 = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 
-.PHONY: help demo build generate test test-race fuzz test-realdata lint dist dist-here stack-files stack-template clean
+.PHONY: help demo build generate test test-slow test-race fuzz test-realdata lint dist dist-here stack-files stack-template clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-zA-Z0-9_-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -32,6 +32,13 @@ generate: ## Write the lists of options from the table of settings, and the refe
 
 test: ## Run the tests that need only Go
 	go test ./...
+
+# Before a release, run .ci/run, these, and then make soak, make scale and make bench.
+SLOW_TESTS := test-race test-readers test-deployed test-project test-arm64 test-pgbouncer test-mysql test-libreoffice test-spark test-localstack-host mutants
+
+test-slow: ## Run the slow, broad checks that .ci/run leaves out; needs qemu-user, LibreOffice and Java
+	$(MAKE) --keep-going $(SLOW_TESTS)
+	$(if $(SLICELANE_REAL_DATA),$(MAKE) test-realdata,@echo 'Not run: the tests on real files, as SLICELANE_REAL_DATA names no folder')
 
 # Every package is taken to be concurrent unless it is named here, so a new one needs no entry. These are left out
 # for their time: their tests parse much data or build programs. The simulation gets a run of its own, with few seeds.
@@ -114,4 +121,4 @@ include infra/languages.mk infra/postgres.mk infra/aws.mk infra/sam.mk infra/rel
 
 .PHONY: tools
 
-tools: $(EMULATOR_ENV)/.installed $(LANGUAGES)/.installed $(READERS)/.notebook $(POSTGRES)/bin/initdb $(RIE) $(local_tools) $(OPENTOFU)/.installed ## Install what the tests with servers need
+tools: $(EMULATOR_ENV)/.installed $(LANGUAGES)/.installed $(POSTGRES)/bin/initdb $(RIE) ## Install what the tests of .ci/run need

@@ -1,4 +1,4 @@
-# Reads the Parquet that we write with Spark. It is no part of .ci/run, since Spark takes half a gigabyte and needs Java 17 or later.
+# Reads the Parquet that we write with Spark. Spark takes half a gigabyte and needs Java 17 or later.
 
 SPARK := $(TOOLS)/pyspark-4.1.4
 

@@ -32,46 +32,27 @@ jobs:
           # The runner comes with Chrome, and Ubuntu's AppArmor rules let that build start its sandbox.
           CHROMIUM: google-chrome
 
-  databases:
-    runs-on: ubuntu-latest
-    timeout-minutes: 15
-    steps:
-      - uses: actions/checkout@v5
-        with:
-          persist-credentials: false
-      - uses: actions/setup-go@v6
-        with:
-          go-version-file: go.mod
-      - uses: mamba-org/setup-micromamba@v2
-        with:
-          init-shell: none
-      - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends pgbouncer
-      - run: make test-pgbouncer test-mysql
-
-  mutants:
-    runs-on: ubuntu-latest
-    timeout-minutes: 30
-    steps:
-      - uses: actions/checkout@v5
-        with:
-          persist-credentials: false
-      - uses: actions/setup-go@v6
-        with:
-          go-version-file: go.mod
-      - run: make mutants
-
-  localstack:
+  # Those of make test-slow, side by side, and LocalStack in Docker.
+  slow:
     name: ${{ matrix.target }}
     strategy:
       fail-fast: false
       matrix:
-        target: [test-localstack-host, test-localstack]
+        target:
+          - test-race test-readers test-libreoffice test-spark
+          - test-deployed test-arm64
+          - test-project
+          - test-pgbouncer test-mysql
+          - test-localstack-host
+          - test-localstack
+          - mutants
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          fetch-depth: 0
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
@@ -84,6 +65,8 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      # The tests' Lambda needs user namespaces, which Ubuntu keeps from mounting.
+      - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends pgbouncer qemu-user-static libreoffice-calc-nogui
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: make ${{ matrix.target }}
+        env:
+          CHROMIUM: google-chrome

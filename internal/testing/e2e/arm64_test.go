@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"debug/buildinfo"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -31,5 +32,26 @@ func TestArm64(t *testing.T) {
 	c := d.slicelane(append([]string{"submit", "--wait", "--out", "s3://" + d.bucket + "/results/out.csv"}, line...)...).want(3).batch()
 	if want, err := os.ReadFile(local); d.get(c.Output) != string(want) {
 		t.Errorf("the invoices differ from those of a run on this processor (%v)", err)
+	}
+}
+
+// TestArm64Binaries builds the functions as sam build does.
+func TestArm64Binaries(t *testing.T) {
+	prepare(t)
+	for id := range resolveTemplate(t, nil).ofType("AWS::Lambda::Function") {
+		folder := t.TempDir()
+		run(t, "make", "build-"+id, "ARTIFACTS_DIR="+folder)
+		bootstrap := filepath.Join(folder, "bootstrap")
+		file, err := os.Stat(bootstrap)
+		check(t, err)
+		t.Logf("%s: %.1f MB", id, float64(file.Size())/1e6)
+		if file.Size() >= 24e6 {
+			t.Errorf("%s is not under 24 MB", id)
+		}
+		info, err := buildinfo.ReadFile(bootstrap)
+		check(t, err)
+		if linked := info.String(); !hasAll(linked, "GOARCH=arm64", "CGO_ENABLED=0") || strings.Contains(linked, "sqlite") || strings.Contains(linked, "cloudformation") {
+			t.Errorf("%s is not a static arm64 binary without SQLite and the operator's side:\n%s", id, linked)
+		}
 	}
 }

@@ -3,10 +3,7 @@
 package e2e
 
 import (
-	"debug/buildinfo"
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -105,27 +102,6 @@ func checkMetricNames(t *testing.T, tp *template) {
 	for _, m := range metrics {
 		if !strings.HasPrefix(m[0], "AWS/") && (m[0] != "slicelane" || !slices.Contains(counted, host.Metric(m[1]))) {
 			t.Errorf("the template reads %v, which nothing counts", m)
-		}
-	}
-}
-
-// testBinaries builds the functions as sam build does.
-func testBinaries(t *testing.T) {
-	t.Parallel()
-	for id := range resolveTemplate(t, nil).ofType("AWS::Lambda::Function") {
-		folder := t.TempDir()
-		run(t, "make", "build-"+id, "ARTIFACTS_DIR="+folder)
-		bootstrap := filepath.Join(folder, "bootstrap")
-		file, err := os.Stat(bootstrap)
-		check(t, err)
-		t.Logf("%s: %.1f MB", id, float64(file.Size())/1e6)
-		if file.Size() >= 24e6 {
-			t.Errorf("%s is not under 24 MB", id)
-		}
-		info, err := buildinfo.ReadFile(bootstrap)
-		check(t, err)
-		if linked := info.String(); !hasAll(linked, "GOARCH=arm64", "CGO_ENABLED=0") || strings.Contains(linked, "sqlite") || strings.Contains(linked, "cloudformation") {
-			t.Errorf("%s is not a static arm64 binary without SQLite and the operator's side:\n%s", id, linked)
 		}
 	}
 }

@@ -102,7 +102,6 @@ func TestStack(t *testing.T) {
 		t.Run("malformed message", testMalformedMessage)
 		t.Run("parameters", testParameters)
 		t.Run("limits", testLimits)
-		t.Run("binaries for the cloud", testBinaries)
 	})
 	t.Run("nothing unused is allowed", testNothingUnusedIsAllowed)
 }
