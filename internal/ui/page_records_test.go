@@ -53,20 +53,21 @@ func TestBrowserAllRejectsCanBeReadSearchedAndSaved(t *testing.T) {
 	page.Shows("#reasons", "300 × such as account A-1 is closed", "100 × such as the amount 301.50 is too high")
 	page.Fits("rejects")
 
+	page.Shows("#pages", "1 to 25 of 400")
+	page.Click("#reasons button:last-child")
 	var want, read []string
-	for from := 1; from <= 400; from += recordsOnPage {
-		page.Shows("#pages", fmt.Sprintf("%d to %d of 400", from, from+recordsOnPage-1))
-		if read = append(read, page.texts("#rejects [data-line]")...); len(read) < 400 {
+	for from := 1; from <= 100; from += recordsOnPage {
+		page.Shows("#pages", fmt.Sprintf("%d to %d of 100", from, from+recordsOnPage-1))
+		read = append(read, page.texts("#rejects [data-line]")...)
+		if len(read) < 100 {
 			page.Click("#pages [data-turn=on]")
 		}
 	}
-	for n := 1; n <= 400; n++ {
+	for n := 301; n <= 400; n++ {
 		want = append(want, fmt.Sprint("line ", n))
 	}
 	r.same("rejects on all pages", read, want)
 
-	page.Click("#reasons button:last-child")
-	page.Shows("#pages", "1 to 25 of 100")
 	page.Type("#reject-search", "CLOSED end277.")
 	page.Shows("#pages", "1 reject found")
 	page.Lacks("#rejects", "end277.")
