@@ -71,12 +71,12 @@
 // The value of each command:
 //
 //   - `run`, `submit`, `stage`, `export` and the controls: The object above, with `error`, `sums`, `totals`, `spent`,
-//     `versions`, `key`, `params`, `started`, `ended`, `warnings`, `controls`, `layout`, `code`, `input_sha256`,
-//     `input_version` and `history` (`at`, `by`, `did`, `why`). While they apply: `approval` (`over`, `due`, `records`,
-//     `sums`, `skips`, `checks`, `submitters`, and then `by` and `at`), `outage` (`since`, `probes`, `next_probe`,
-//     `error`), `over_budget`, `paused_after`, `waits_for`, `auto_pace`, `rate_held` and `table_held`.
+//     `errors`, `versions`, `key`, `params`, `started`, `ended`, `warnings`, `controls`, `layout`, `code`,
+//     `input_sha256`, `input_version` and `history` (`at`, `by`, `did`, `why`). While they apply: `approval` (`over`,
+//     `due`, `records`, `sums`, `skips`, `checks`, `submitters`, and then `by` and `at`), `outage` (`since`, `probes`,
+//     `next_probe`, `error`), `over_budget`, `paused_after`, `waits_for`, `auto_pace`, `rate_held` and `table_held`.
 //   - The same, for a flow: Also `outputs`, and `steps` with one such object for each. `errors`, `trace` and the
-//     rejects add `step`, `trace` adds `outputs`, and `plan` and `jobs` add `steps`.
+//     rejects add `step`, and `plan` and `jobs` add `steps`.
 //   - The same, with answers out: Also `records.waiting`. `status` and `errors` add `tokens` (`token`, `file`, `line`,
 //     `records`, `since`, `next_look`).
 //   - `list`: An array of those. It and `status` add `unattended` for a local batch that no process runs, and `staged`
@@ -87,8 +87,8 @@
 //     `in_doubt` (`file`, `line`, `record`, `id`, `outcome`), `rejects`, `reject_groups` (`kind`, `reason`, `count`),
 //     and with `--all` `attempts`.
 //   - `trace`: `batch`, and `records` with `file`, `line`, `record`, `id`, `outcome`, `done_by`, `reused`, `reason`,
-//     `raw`, `amounts`, `in_doubt`, `at`, `code`, `attempts` and `errors`. For a job those are the latest batch's, and
-//     `batches` has each, with its `input` and `started`.
+//     `raw`, `amounts`, `in_doubt`, `at`, `code`, `outputs`, `more_outputs`, `paired`, `attempts` and `errors`. For a
+//     job those are the latest batch's, and `batches` has each, with its `input` and `started`.
 //   - `plan`: `job`, `files`, `bytes`, `layout`, `records`, `slices`, `calls`, `exact`, `sampled`, `unreadable`,
 //     `reasons`, `version`, `covers`, `reuse` (`records`, `of`, `exact`, `why`), `controls`, `seconds`,
 //     `request_dollars`, `slow_request_dollars` (if calls take 100 ms or more), `index_dollars`, `call_second_dollars`,

@@ -1,5 +1,5 @@
-// Package sdk has nothing for Go programs. It embeds the Python and JavaScript libraries of this
-// folder in the slicelane command, so that a handler needs nothing installed but its language.
+// Package sdk has nothing for Go programs. It embeds the Python and JavaScript libraries of this folder in the
+// slicelane command, so that a handler needs nothing installed but its language.
 //
 // # Jobs in Python and JavaScript
 //
@@ -14,8 +14,8 @@
 // except under `--reuse`, which must know whose each is.
 //
 // Besides the flags, the options are `name`, `description`, `hold_group`, `params` and `setup`. Give a time in seconds,
-// or as text such as `"5m"`. In `params`, give each parameter its default, or an object with `default`,
-// `description`, `required` and `secret`. The hooks are only for Go.
+// or as text such as `"5m"`. In `params`, give each parameter its default, or an object with `default`, `description`,
+// `required` and `secret`. The hooks are only for Go.
 //
 // # Values
 //
@@ -28,8 +28,8 @@
 //   - More digits than a double has. Python: `Decimal`. JavaScript: The library's `Decimal`: `String()` gives its
 //     digits, and arithmetic uses the nearest double.
 //
-// When you return any of these, or `new Decimal("10.50")`, it is written as a JSON number with its digits. Types lists
-// what else a handler may return.
+// When you return any of these, or `new Decimal("10.50")`, it is written as a JSON number with its digits.
+// docs/formats.md lists what else a handler may return.
 //
 // If a handler returns what JSON cannot hold, such as a set or, outside Parquet, NaN, or over 256 MiB, its call has
 // been made and is not made again. The record becomes a reject marked `acted`, whose reason names the place:
@@ -41,15 +41,14 @@
 // A job's version says which code gave a result, as in `enrich.py sha256:1a2b3c4d5e6f`. `plan` lists what it covers.
 // Unless the option `version` names it, it is a digest of:
 //
-//   - Python. Covered: The handler's file and the project's modules that it imports, also within a function. Left out:
-//     Comments, formatting, and other jobs' functions that this one does not name. The standard library and installed
-//     packages.
-//   - JavaScript. Covered: The handler's file and the project's files that it imports or requires, also within a
-//     function. Left out: `node_modules`, except for packages that are linked into it.
-//   - Another program. Covered: Its file.
-//   - `exec`, or a `command`. Covered: The command, and the files that its words name, also within `sh -c '...'`. Left
-//     out: A file after `>` or `tee`, or that ends in `.log`. A compiled program on the `PATH`. Whatever a script
-//     loads.
+//   - Python: the handler's file and the project's modules that it imports, also within a function. It leaves out
+//     comments, formatting, the limits in a job's decorator, other jobs' functions that this one does not name, the
+//     standard library and installed packages.
+//   - JavaScript: the handler's file and the project's files that it imports or requires, also within a function. It
+//     leaves out `node_modules`, except for packages that are linked into it.
+//   - Another program: its file.
+//   - `exec`, or a `command`: the command, and the files that its words name, also within `sh -c '...'`. Left out: A
+//     file after `>` or `tee`, or that ends in `.log`. A compiled program on the `PATH`. Whatever a script loads.
 //
 // Code that imports by a computed name covers the source files in its folder and the folders within. The digest is the
 // same in any folder, under any Python from 3.10, and on a stack. Go and `invoke` jobs have a version only if they are
@@ -125,7 +124,7 @@
 //
 // # Scripts and notebooks
 //
-// Its arguments:
+// The arguments of `run`:
 //
 //   - The job: A function of `per_record` or `per_slice`, or whatever the command takes: `"convert"`,
 //     `"jobs/enrich.py"`, `"shop.jobs:enrich"`, or a name in `slicelane.toml`.

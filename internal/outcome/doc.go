@@ -1,7 +1,7 @@
 // Package outcome is the log of what has become of each record.
 //
-// Each slice has a log, to which its worker appends. All that is known of a record is a fold over that log:
-// whether it is done, how often it has failed, when it is due again, and whether a crash has left it in doubt.
+// Each slice has a log, to which its worker appends. All that is known of a record is a fold over that log: whether it
+// is done, how often it has failed, when it is due again, and whether a crash has left it in doubt.
 //
 //	entry.go     the events
 //	fold.go      what they add up to
@@ -22,8 +22,8 @@
 //
 // Each slice has a log, to which only the worker with its lease appends. An entry is one event of one call: starting,
 // done, rejected, skipped, failed or waiting, with its time, the job's version, and any output, totals, error or due
-// time. All that is known of a record is a fold over those entries. Attempts are counted there and nowhere else, and
-// `status`, `errors`, `trace`, `export` and `journal.jsonl` are made from it.
+// time. Attempts are counted in the fold and nowhere else, and `status`, `errors`, `trace`, `export` and
+// `journal.jsonl` are made from it.
 //
 // Segments. An outcome waits for at most 100 ms, or 5 ms locally, and is then written with those that have joined it.
 // On a stack a segment is an item, created only if its number is free. One of over 6 KB keeps its contents in S3.

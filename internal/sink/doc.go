@@ -1,5 +1,5 @@
-// Package sink lays out what a batch writes: the parts that each slice's results are compacted into,
-// and the output and the rejects that are joined from those parts.
+// Package sink lays out what a batch writes: the parts that each slice's results are compacted into, and the output and
+// the rejects that are joined from those parts.
 //
 // # The output
 //
@@ -17,7 +17,7 @@
 // A line whose `*` matches any other file is refused, and that file is not touched.
 //
 // Parquet is written with Snappy, and with a dictionary for each column whose first values repeat. All of its files
-// have one schema, which Types explains.
+// have one schema, which package schema explains.
 //
 // Formulas. So that a spreadsheet does not run it as a formula, a CSV or TSV cell such as `=1+2` is written as `'=1+2`.
 // A cell gets that `'` if, after any spaces and apostrophes, it starts with `=`, `@`, a tab or a line break, or with
@@ -50,7 +50,7 @@
 // A batch replaces the files that `--out` and `--rejects` name. In these cases it is refused before any call, and so
 // are `retry` and `resume --wait`:
 //
-//   - Any: Another batch that has not ended is to write that file. A local batch that no process runs gives way.
+//   - Any batch: Another batch that has not ended is to write that file. A local batch that no process runs gives way.
 //   - Has `--once`, or a table of rejects as its input: `--out` is there and not empty. Its output has only some of the
 //     records, so it needs a file of its own.
 //   - Has `--limit`: `--out` holds the output of a batch that had none.

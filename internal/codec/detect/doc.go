@@ -1,16 +1,16 @@
-// Package detect guesses a file's layout from its name and its head, and checks the options that override
-// the guess. Where two readings are about as likely, it fails and names the flag for each.
+// Package detect guesses a file's layout from its name and its head, and checks the options that override the guess.
+// Where two readings are about as likely, it fails and names the flag for each.
 //
 // # Formats
 //
-//   - `csv`, `tsv`: `.csv` `.tsv` `.tab` `.psv`, or `.txt` that holds a tab-separated table. A record is: a row.
-//   - `jsonl`: `.jsonl` `.ndjson`, or `.json` with one object a line. A record is: a line, or each of several objects
-//     on one, as Firehose writes them.
-//   - `json`: `.json`. A record is: an element of the array, streamed.
-//   - `lines`: `.txt` `.log`. A record is: a line, as the column `line`.
-//   - `parquet`: `.parquet`. A record is: a row, as a JSON object.
-//   - `.xlsx`. A record is: a row of one sheet.
-//   - any, with `--widths`. A record is: a line of fixed width.
+//   - `csv`, `tsv`: `.csv` `.tsv` `.tab` `.psv`, or `.txt` that holds a tab-separated table. A record is a row.
+//   - `jsonl`: `.jsonl` `.ndjson`, or `.json` with one object a line. A record is a line, or each of several objects on
+//     one, as Firehose writes them.
+//   - `json`: `.json`. A record is an element of the array, streamed.
+//   - `lines`: `.txt` `.log`. A record is a line, as the column `line`.
+//   - `parquet`: `.parquet`. A record is a row, as a JSON object.
+//   - A workbook: `.xlsx`. A record is a row of one sheet.
+//   - Any file with `--widths`. A record is a line of fixed width.
 //
 // For a file with any other name, the format is detected from the contents. Blank lines and empty rows are skipped. An
 // archive, an older workbook or another binary file is refused with a message that says what it is.
@@ -92,25 +92,28 @@
 // Only the last 256 KiB of a file's text are searched. In a longer file, a last row that differs only needs a number
 // past the sum of that part, and a subtotal is found only if the one before it is in that part too.
 //
-// Totals are looked for in the first 16 files of an input. Compressed files, workbooks and other encodings must be read
-// through for that, so only 64 MiB of those are, or 4 MiB for `convert` and repeatable jobs.
+// Totals are looked for in up to 1,000 small files of an input and 16 large ones, or 16 of each for `convert` and
+// repeatable jobs. Compressed files, workbooks and other encodings must be read through for that, so only 64 MiB of
+// those are, or 4 MiB for `convert` and repeatable jobs.
 //
 // # Dialects
 //
 // Databases have their own ways to write a table. `--dialect` names the writer:
 //
-//   - `csv`: Spreadsheets, and most programs. Special characters: In quotes, as above. A backslash is text. Null: none.
-//   - `plain`: Programs that quote nothing. Special characters: There are none: quotes and backslashes are text. Null:
-//     none.
-//   - `postgres`: `COPY`, in its text format. Special characters: After a backslash, as in `\n`, `\t` and `\\`. Null:
+//   - `csv`: Spreadsheets, and most programs. Special characters are written in quotes, as above. A backslash is text.
+//     There is no null.
+//   - `plain`: Programs that quote nothing. Quotes and backslashes are text. There is no null.
+//   - `postgres`: `COPY`, in its text format. Special characters are written after a backslash, as in `\n`, `\t` and
+//     `\\`. Null is `\N`.
+//   - `COPY` as CSV, which is recognised by its commas or its quotes, and by having no such escapes. Special characters
+//     are written as for `csv`. Null is an empty field; `""` is an empty string.
+//   - `mysql`: `SELECT ... INTO OUTFILE` of MySQL and MariaDB. Special characters are written after a backslash. Values
+//     are taken to be `ENCLOSED BY '"'` if, in the first rows, some column has all of its values in quotes. Null is
 //     `\N`.
-//   - `COPY` as CSV, which is recognised by its commas or its quotes, and by having no such escapes. Special
-//     characters: As for `csv`. Null: An empty field; `""` is an empty string.
-//   - `mysql`: `SELECT ... INTO OUTFILE` of MySQL and MariaDB. Special characters: After a backslash. Values are taken
-//     to be `ENCLOSED BY '"'` if, in the first rows, some column has all of its values in quotes. Null: `\N`.
-//   - `redshift`: `UNLOAD` with `ESCAPE`. Special characters: The same, and perhaps with `ADDQUOTES`. Null: `\N`.
-//   - `spark`: Spark's CSV. Special characters: In quotes, with `\"` and `\\` inside those. Null: An empty field; `""`
-//     is an empty string.
+//   - `redshift`: `UNLOAD` with `ESCAPE`. Special characters are as for `mysql`, perhaps with `ADDQUOTES`. Null is
+//     `\N`.
+//   - `spark`: Spark's CSV. Special characters are written in quotes, with `\"` and `\\` inside those. Null is an empty
+//     field; `""` is an empty string.
 //
 // A table in another dialect could often be read as `csv` with wrong values and no error. So without the flag,
 // slicelane reads it as `csv` but checks every row for these signs. The first one fails the batch, and the message

@@ -1,6 +1,5 @@
-// Package control is all that can be asked of a batch from outside: to start it, stage
-// records for it, steer it and look at it. The command, the page, the Go client and the
-// triggers on AWS all go through it.
+// Package control is all that can be asked of a batch from outside: to start it, stage records for it, steer it and
+// look at it. The command, the page, the Go client and the triggers on AWS all go through it.
 //
 // # The same line again
 //
@@ -8,11 +7,10 @@
 // repeated trigger finds the same item. The batch's slices are stored under its random instance instead of the ID, so a
 // batch that expires and starts again shares nothing with its past.
 //
-// Running a command line a second time finds the batch that it started, and starts no other. A batch is known by its
-// job, its input's path and version (or `--key`), and whatever changes its result: parameters, a handler's path,
-// COMMAND, input flags, grouping, `--id`, `--once`, `--limit`, `--out` and `--raw-cells`. These count as the line gives
-// them. The job's defaults do not, so a deploy that changes one starts no second batch; a batch keeps those that it
-// began with.
+// A batch is known by its job, its input's path and version (or `--key`), and whatever changes its result: parameters,
+// a handler's path, COMMAND, input flags, grouping, `--id`, `--once`, `--limit`, `--out` and `--raw-cells`. These count
+// as the line gives them. The job's defaults do not, so a deploy that changes one starts no second batch; a batch keeps
+// those that it began with, except that a local one takes up edited limits.
 //
 // What the line does if its batch:
 //
@@ -21,7 +19,6 @@
 //   - is paused at a `--budget` or `--pause-after`: Exits 4, or goes on if the line raises that limit or leaves it out.
 //     A line that has the budget sets it again after a `resume`. No line lifts `--pause-after 0`, or the job's own.
 //   - waits for approval: Exits 4, whatever it says of `--approve-over`.
-//   - has run under another version, or lacks a safeguard that the job now has: Exits 2, and names the ways on.
 //   - is being run by another process: Exits 2. Other commands can still read and steer the batch.
 //   - has ended: Runs nothing, writes a `--rejects` file that is new or missing, and exits with the batch's code. It
 //     calls a `Finish` hook again that was given up. If the output is gone or changed, it says so and exits 1.
@@ -30,9 +27,9 @@
 // `--once` it does not, since an output may itself be an order to pay. Any other line is a new batch, which is checked
 // for repeats.
 //
-// The same line stops if the version has changed since its batch ran, or if an unfinished batch lacks a safeguard that
-// the job now has. `resume` and `retry` go on all the same, and the summary then counts the records that each version
-// has done. `--again` starts anew. Under `--reuse` or `--repeatable`, a new version is simply a new batch.
+// The same line exits 2 if the version has changed since its batch ran, or if an unfinished batch lacks a safeguard
+// that the job now has. `resume` and `retry` go on all the same, and the summary then counts the records that each
+// version has done. `--again` starts anew. Under `--reuse` or `--repeatable`, a new version is simply a new batch.
 //
 // # Checks before the first record
 //
@@ -85,6 +82,7 @@
 //   - `max_rejects` of 0: Any other, until the input has passed that check.
 //   - `approve_over`: A higher amount.
 //   - `sum`: A `--sum` that leaves one of its columns out.
+//   - `attempts` of 1: Any other.
 //   - `keep`: A shorter time.
 //   - `pause_after`: `none` or a higher number, also with `set` and `retry`. Only `resume` lifts it.
 //
@@ -113,6 +111,8 @@
 //
 // The history expires with the batch, but `summary.json` and `journal.jsonl` stay among its results. `prune` removes
 // those too, and says so first.
+//
+// # Rejects again
 //
 // If a record was rejected for a fault that was not its own, such as a wrong constraint, mend that and run `retry BATCH
 // --rejected`. It takes the rejects as they are, in their order, as a batch of their own. So the first batch's sums

@@ -1,17 +1,16 @@
 // Package dispatch decides which slice runs next, and where. It has two schedulers.
 //
-// In shared lanes, the default, each slice has a message and Lambda's concurrency is
-// the limit. In dedicated lanes, with --lanes, each lane has a message and picks slices by itself.
+// In shared lanes, the default, each slice has a message and Lambda's concurrency is the limit. In dedicated lanes,
+// with --lanes, each lane has a message and picks slices by itself.
 //
 // Neither is needed for safety: the claim on a slice decides who runs it.
 //
 // # Shared and dedicated lanes
 //
-// Shared lanes are the default. Each slice gets a message, and Lambda's concurrency is the limit. Only a window of
-// those messages is in the queue at a time: four for each lane, and at least 128. The finalizer sends more as slices
-// finish, so a cancel has little to drain. If a worker finds its slice locked, it leaves the message in the queue until
-// that attempt must be over. Attempts are counted in the log and not by SQS's receive count, which throttling also
-// raises.
+// In shared lanes, only a window of the slices' messages is in the queue at a time: four for each lane, and at least
+// 128. The finalizer sends more as slices finish, so a cancel has little to drain. If a worker finds its slice locked,
+// it leaves the message in the queue until that attempt must be over. Attempts are counted in the log and not by SQS's
+// receive count, which throttling also raises.
 //
 // Dedicated lanes (`--lanes`, or a rate) have a message for each lane. The job has an item in the table for each lane,
 // and the worker that gets the message must take a lease on that item. So neither a repeated message nor a second batch

@@ -1,8 +1,8 @@
 // Package ids gives records their IDs.
 //
-// By default an ID is the batch's and the record's number. With --id or --once it is the
-// job's name and a hash, and so the same in every batch. Those hashes are stored, by
-// slicelane and by whoever gets them as idempotency keys: any change to them would pay twice.
+// By default an ID is the batch's and the record's number. With --id or --once it is the job's name and a hash, and so
+// the same in every batch. Those hashes are stored, by slicelane and by whoever gets them as idempotency keys: any
+// change to them would pay twice.
 //
 // # A record's ID
 //
@@ -10,12 +10,11 @@
 //
 // What it is made of, by the flags:
 //
-//   - Neither flag. The ID comes from: The batch and the record's number, as `BATCH.N`. It is the same: In every
-//     attempt and retry.
-//   - `--id NAME[,NAME]`. The ID comes from: The job's name and the values of these columns or parameters. It is the
-//     same: In every batch, file and format.
-//   - `--once` alone. The ID comes from: The job's name, the whole text of the file, and the record's line number. It
-//     is the same: For that file under any name, piped, compressed, or with other line endings.
+//   - Neither flag: the batch and the record's number, as `BATCH.N`. It is the same in every attempt and retry.
+//   - `--id NAME[,NAME]`: the job's name and the values of these columns or parameters. It is the same in every batch,
+//     file and format.
+//   - `--once` alone: the job's name, the whole text of the file, and the record's line number. It is the same for that
+//     file under any name, piped, compressed, or with other line endings.
 //
 // Prefer `--id`. Without it, one changed byte, even the date in a header line, makes all of a file's records new, and
 // the batch stops to ask. Parameters play no part either, so the same file is skipped even when you change them.
@@ -45,9 +44,9 @@
 //
 // Where the IDs of each kind of job are kept:
 //
-//   - An `sqltx` job. Are stored in: Your database's table `slicelane_ids`, in the job's own transaction. And prevent
-//     repeats: Even if slicelane's state is lost, or two state folders or stacks run the job.
-//   - Any other job. Are stored in: The state folder, or the stack's DynamoDB table. And prevent repeats: Within that
+//   - An `sqltx` job has them in your database's table `slicelane_ids`, in the job's own transaction. They prevent
+//     repeats even if slicelane's state is lost, or two state folders or stacks run the job.
+//   - Any other job has them in the state folder, or the stack's DynamoDB table. They prevent repeats within that
 //     folder or stack. That costs one write for each record and attempt, and locally about 270 bytes a record, plus
 //     those contents.
 //

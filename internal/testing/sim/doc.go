@@ -1,9 +1,8 @@
-// Package sim runs the real engine on virtual time, over ports that misbehave
-// the way AWS can. A world must be made inside a testing/synctest bubble.
+// Package sim runs the real engine on virtual time, over ports that misbehave the way AWS can. A world must be made
+// inside a testing/synctest bubble.
 //
-// A run depends on its seed alone. Every port call first sleeps for a latency
-// that is a hash of who asks what and when, to the nanosecond, so goroutines
-// wake one at a time and in an order that the Go scheduler has no say in.
+// A run depends on its seed alone. Every port call first sleeps for a latency that is a hash of who asks what and when,
+// to the nanosecond, so goroutines wake one at a time and in an order that the Go scheduler has no say in.
 //
 // # The faults
 //
@@ -27,10 +26,10 @@
 // Then the faults stop, and every batch must end. A batch may end as `failed` only if the run gave it a reason to. A
 // failure prints the command that replays its seed.
 //
-// To show that the simulation can fail, `make mutants` builds 48 mutants: engines with one rule broken in each, listed
-// in `internal/testing/sim/mutants_test.go`. They cover claims and the ending, the log, leases, failures and outages,
-// the controls, repeats, `--once`, `--reuse` and flows. It passes only if each draws the expected complaint, within
-// 2,000 seeds or from the scripted test that it names.
+// To show that the simulation can fail, `make mutants` builds mutants: engines with one rule broken in each, listed in
+// `internal/testing/sim/mutants_test.go`. They cover claims and the ending, the log, leases, failures and outages, the
+// controls, repeats, `--once`, `--reuse` and flows. It passes only if each draws the expected complaint, within 2,000
+// seeds or from the scripted test that it names.
 //
 // # The edges of each promise
 //
@@ -76,17 +75,15 @@
 //     time, and uses up no attempts. Records that are known to be bad are not taken for one. The evidence is five
 //     failures in a row of records that have not failed before, so with fewer records or groups left an outage looks
 //     like bad records. After `--outage` the batch fails, unless only records that have failed are left: those follow
-//     `--on-failure`. One that has had no success in its round fails within seconds.
-//  10. With `--once`, a job does a record once, over all its batches, whatever file, name or command line brings it. A
-//     record is forgotten after 400 days, or a longer `--keep`. A batch without `--once` skips nothing, and only
-//     promise 4 guards its records. Each stack or state folder remembers for itself, except with `sqltx`. A record that
-//     is in doubt has not been done.
-//  11. Pause and cancel hold. Three seconds after either, no call starts. After `set --lanes N`, no slice starts while N
-//     others run. Calls that have begun go on to their end.
-//  12. With `--reuse`, a record is paid for once, also by batches that run at the same time, and the output is still
-//     whole. No result is used under another version, other parameters or other values than gave it. A call that is in
-//     doubt is made again, and so is one whose result has expired or is damaged. A group that was left half done, or
-//     has a reject, is called again whole.
-//  13. A flow adds up. Each step reads exactly what the step before it gave, and each result leads back to its input
-//     line. An output that a per-slice call has not tied to a record leads back to all records of that call.
+//     `--on-failure`. One that has had no success in its round fails within seconds. 10. With `--once`, a job does a
+//     record once, over all its batches, whatever file, name or command line brings it. A record is forgotten after 400
+//     days, or a longer `--keep`. A batch without `--once` skips nothing, and only promise 4 guards its records. Each
+//     stack or state folder remembers for itself, except with `sqltx`. A record that is in doubt has not been done. 11.
+//     Pause and cancel hold. Three seconds after either, no call starts. After `set --lanes N`, no slice starts while N
+//     others run. Calls that have begun go on to their end. 12. With `--reuse`, a record is paid for once, also by
+//     batches that run at the same time, and the output is still whole. No result is used under another version, other
+//     parameters or other values than gave it. A call that is in doubt is made again, and so is one whose result has
+//     expired or is damaged. A group that was left half done, or has a reject, is called again whole. 13. A flow adds
+//     up. Each step reads exactly what the step before it gave, and each result leads back to its input line. An output
+//     that a per-slice call has not tied to a record leads back to all records of that call.
 package sim

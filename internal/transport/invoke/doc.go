@@ -1,6 +1,6 @@
 // Package invoke makes the jobs that call an existing Lambda function.
 //
-// `--param`:
+// Its parameters:
 //
 //   - `function`: Its name or ARN. A stack calls only those in its `InvokableFunctions` parameter.
 //   - `per`: `record` (default): the payload is the record, and the answer its output. `slice`: the payload is an array

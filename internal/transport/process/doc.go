@@ -1,5 +1,5 @@
-// Package process is the transport for a handler in another language. A lane keeps one
-// warm process, and they speak the protocol below on descriptors of their own.
+// Package process is the transport for a handler in another language. A lane keeps one warm process, and they speak the
+// protocol below on descriptors of their own.
 //
 //	handler.go   a job's processes, and which lane has which
 //	spread.go    a process for each call, where calls must not share one
@@ -66,20 +66,19 @@
 //
 // By its `outcome`:
 //
-//   - left out. Other fields: `output`. Done. `null` is no output. An array `outputs` gives any number instead. The
-//     request: goes on.
-//   - `reject`. Other fields: `error`. Reject the call's records. The request: goes on.
-//   - `reject`. Other fields: `"acted":true`, `error`. The handler returned, but its result cannot be written. The
-//     records are rejected as acted, and the call is not made again. The request: goes on.
-//   - `skip`. They need no work. The request: goes on.
-//   - `wait`. Other fields: `seconds`, `error`. The system that you call is busy, and did not act. The call is repeated
-//     later: with 0 seconds, after a growing back-off. The request: ends.
-//   - `later`. Other fields: `token`, `seconds`. The records have been handed over, and come again after that time. The
-//     request: ends.
-//   - `stop`. Other fields: `error`. Stop and fail the batch. The request: ends.
-//   - `error`. Other fields: `error`, with the cause on its first line. The call failed, and uses an attempt. The
-//     request: ends.
-//   - `unstarted`. `until` has passed, so this call was not made. The request: ends.
+//   - None, with `output`: the record is done. `null` is no output. An array `outputs` gives any number instead.
+//   - `reject`, with `error`. Reject the call's records.
+//   - `reject`, with `"acted":true`, `error`. The handler returned, but its result cannot be written. The records are
+//     rejected as acted, and the call is not made again.
+//   - `skip`. They need no work.
+//   - `wait`, with `seconds`, `error`. The system that you call is busy, and did not act. The call is repeated later:
+//     with 0 seconds, after a growing back-off. This ends the request.
+//   - `later`, with `token`, `seconds`. The records have been handed over, and come again after that time. This ends
+//     the request.
+//   - `stop`, with `error`. Stop and fail the batch. This ends the request.
+//   - `error`, with `error`, with the cause on its first line. The call failed, and uses an attempt. This ends the
+//     request.
+//   - `unstarted`. `until` has passed, so this call was not made. This ends the request.
 //
 // Any answer may have `totals`: pairs of strings, a name and an amount. Send them also for a call that fails, since
 // budgets and quotas count all that is spent.

@@ -30,9 +30,9 @@
 //
 // # How it is checked
 //
-// The check for repeats comes between steps 3 and 4. The slicer reads a few of the slices again, and stores digests of
-// some of their records as the batch's sample. If the job has earlier samples, it reads all its slices, and looks for
-// the sampled records there. So a first run pays next to nothing, and the digest can afford to ignore how a file is
-// spelled. The earlier batch's logs say which of those records are done. If too many are, the batch pauses with a
-// question, which the finalizer announces.
+// The check for repeats comes after the slicer has written a lot's slices, and before it releases them. The slicer
+// reads a few of the slices again, and stores digests of some of their records as the batch's sample. If the job has
+// earlier samples, it reads all its slices, and looks for the sampled records there. So a first run pays next to
+// nothing, and the digest can afford to ignore how a file is spelled. The earlier batch's logs say which of those
+// records are done. If too many are, the batch pauses with a question, which the finalizer announces.
 package repeats
