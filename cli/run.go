@@ -117,7 +117,7 @@ func (a *app) takeStdin(ctx context.Context, req state.Request, dir string) (loc
 
 // adopt says which batch a line has come to, and gives one that it resumes the line's controls.
 func (a *app) adopt(ctx context.Context, s *workspace, b *state.Batch, req state.Request, created bool) (_ *state.Batch, err error) {
-	if b, err = a.takeEditedLimits(ctx, s, b); err != nil {
+	if b, err = a.takeEditedLimits(ctx, s, b, true); err != nil {
 		return nil, err
 	}
 	req = control.Unpassed(b, req)
@@ -141,16 +141,17 @@ func (a *app) adopt(ctx context.Context, s *workspace, b *state.Batch, req state
 	return b, nil
 }
 
-// takeEditedLimits lets a rate or a budget that was changed in the job's code hold for a batch that goes on.
-func (a *app) takeEditedLimits(ctx context.Context, s *workspace, b *state.Batch) (*state.Batch, error) {
-	if b.Decided() {
+// takeEditedLimits lets a rate or a budget that was changed in the job's code hold for a local batch that goes on.
+// On a stack, the job that counts is the one that is deployed.
+func (a *app) takeEditedLimits(ctx context.Context, s *workspace, b *state.Batch, mayLoosen bool) (*state.Batch, error) {
+	if !s.local() || b.Decided() {
 		return b, nil
 	}
 	jobs, err := a.jobsOf(ctx, b)
 	if err != nil {
-		return nil, err
+		return b, err
 	}
-	b, taken, err := s.TakeEditedLimits(ctx, b, jobs)
+	b, taken, err := s.TakeEditedLimits(ctx, b, jobs, mayLoosen)
 	if taken != nil {
 		a.notef("The batch takes up %s, as that has been edited.", strings.Join(taken, " and "))
 	}
@@ -192,10 +193,6 @@ func (a *app) drive(ctx context.Context, s *workspace, b *state.Batch, wanted fi
 	if err := s.Machine.CanRun(b); err != nil {
 		return err
 	}
-	b, err := a.takeEditedLimits(ctx, s, b)
-	if err != nil {
-		return err
-	}
 	if changes := changedEnvironment(s, b); len(changes) > 0 {
 		a.notef("Warning: this is not where the batch last ran, so its remaining records may come out differently: %s.", oneLine(strings.Join(changes, "; ")))
 	}
@@ -211,7 +208,7 @@ func (a *app) drive(ctx context.Context, s *workspace, b *state.Batch, wanted fi
 	case b.State == state.Staging:
 		a.notef("It is open for additions, and waits for: %s", a.command("stage", jobWord(b), "--key", b.Settings.Key, "--seal"))
 	}
-	b, err = a.runInTurn(ctx, s, b)
+	b, err := a.runInTurn(ctx, s, b)
 	if fault.Is[notCarriedError](err) {
 		return err
 	}

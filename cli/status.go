@@ -34,8 +34,13 @@ func (a *app) status(ctx context.Context, s *workspace, b *state.Batch) error {
 		}
 		return a.printJSON(d)
 	}
-	if a.printDiagnosis(d); len(d.Code) > 0 {
-		a.printf("\nRun by version %s.", oneLine(strings.Join(d.Code, ", then ")))
+	a.printDiagnosis(d)
+	versions := b.Versions
+	if len(versions) == 0 { // a flow, or a batch of format 2
+		versions = d.Code
+	}
+	if len(versions) > 0 {
+		a.printf("\nRun by version %s.", oneLine(strings.Join(versions, ", then ")))
 	}
 	a.printSlices("Running", d.Running, func(open control.OpenSlice) string { return "for " + brief(time.Since(open.Started)) })
 	a.printSlices("Backing off", d.BackingOff, func(open control.OpenSlice) string { return "next in " + brief(time.Until(open.Until)) })

@@ -119,7 +119,7 @@ func (a *app) printTrace(batch string, t control.Trace) {
 		a.printf("The job has done it in another batch.")
 	}
 	if t.InDoubt {
-		a.printf("It is in doubt: a crash may have cut off a call for it, which may have acted.")
+		a.printf("It is in doubt: a call for it may have acted without reporting back.")
 	}
 	if t.Outcome == control.Skipped && t.DoneBy == "" {
 		t.Reason = "the job found that it needs no work"

@@ -80,6 +80,9 @@ func (a *app) runBatch(ctx context.Context, s *workspace, b *state.Batch, progre
 	}
 	defer release()
 	a.keepSecretsOf(b)
+	if b, err = a.takeEditedLimits(ctx, s, b, false); err != nil {
+		return b, err
+	}
 	if err := noteEnvironment(ctx, s, b); err != nil {
 		return b, err
 	}

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/slicelane/slicelane/internal/state"
@@ -105,8 +106,9 @@ func (p *pool) earlierBatch(ctx context.Context, d Dialect, b *state.Batch) (id 
 	if err != nil {
 		return "", err
 	}
-	query := d.bind("SELECT batch FROM slicelane_ids WHERE id LIKE ? AND token NOT LIKE ? AND batch <> ? AND expires >= ? LIMIT 1")
-	err = db.QueryRowContext(ctx, query, b.Job+".%", tokenMark+"%", b.ID, time.Now().Unix()).Scan(&id)
+	query := d.bind("SELECT batch FROM slicelane_ids WHERE id LIKE ? ESCAPE '!' AND token NOT LIKE ? AND batch <> ? AND expires >= ? LIMIT 1")
+	ofJob := strings.ReplaceAll(b.Job, "_", "!_") + ".%"
+	err = db.QueryRowContext(ctx, query, ofJob, tokenMark+"%", b.ID, time.Now().Unix()).Scan(&id)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return "", nil

@@ -126,6 +126,8 @@ type Batch struct {
 	OvertakenBy string `json:"overtaken_by,omitempty"`
 	// Again says that it is to do records that earlier batches have done, unless --once remembers them.
 	Again bool `json:"again,omitempty"`
+	// TakesChangedIDs says that a person has vouched for the records to which an earlier release gave other IDs.
+	TakesChangedIDs bool `json:"takes_changed_ids,omitempty"`
 }
 
 // Active reports whether the batch's input may be cut and its slices claimed.

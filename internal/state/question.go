@@ -92,7 +92,9 @@ func askIfOvertaken(b *Batch) {
 // answer takes a resume to say that what the batch has asked about is meant.
 func answer(b *Batch) {
 	q := b.Throttle.Question
-	if q.Repeat != nil {
+	if q.Repeat != nil && q.Repeat.ChangedID != "" {
+		b.TakesChangedIDs = true
+	} else if q.Repeat != nil {
 		b.Again, b.OvertakenBy = true, ""
 	}
 	if q.Total != "" {

@@ -25,7 +25,7 @@ type EarlierIDs interface {
 // findChangedID returns a repeat if some slices have a record that an earlier release may have done under another ID.
 func (r *run) findChangedID(ctx context.Context, b *state.Batch, cut []*state.Slice) (*state.Repeat, error) {
 	hasOtherLayouts := pin.IsListing(b.Input) || b.Settings.Staged
-	if !b.Settings.Once || b.Again || r.hasNoEarlierIDs || !hasOtherLayouts && !r.EarlierIDs.MayDifferIn(&b.Settings, b.Layout) {
+	if !b.Settings.Once || b.Again || b.TakesChangedIDs || r.hasNoEarlierIDs || !hasOtherLayouts && !r.EarlierIDs.MayDifferIn(&b.Settings, b.Layout) {
 		return nil, nil
 	}
 	for _, slice := range cut {

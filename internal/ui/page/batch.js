@@ -49,7 +49,7 @@ const recordsLink = (view, part, show, label) =>
 
 function doubts(view) {
   return (view.steps ?? [view]).filter((part) => part.records.in_doubt > 0).map((part) => el("p",
-    `A crash cut off the calls for ${count(part.records.in_doubt, "record")}${view.steps ? ` in ${part.job}` : ""}, which may have acted. `,
+    `A call may have acted without reporting back, for ${count(part.records.in_doubt, "record")}${view.steps ? ` in ${part.job}` : ""}. `,
     "Look those up downstream. ", recordsLink(view, part, "doubt", "See which")));
 }
 

@@ -46,7 +46,7 @@ function explain(r, batch) {
   const note = (...text) => el("p.muted", text);
   return [
     r.reason && el(r.outcome === "rejected" ? "div.reason" : "div", folded("div", r.reason)),
-    r.in_doubt && el("p.reason", "A crash cut off a call for it, which may have acted. Look it up downstream."),
+    r.in_doubt && el("p.reason", "A call for it may have acted without reporting back. Look it up downstream."),
     r.reused && note("No call was made: it has the result of an equal record", elsewhere && [" in ", elsewhere], "."),
     !r.reused && elsewhere && note(r.outcome === "skipped" ? "Skipped, as the job has done it before, in " : "The job has done it in ", elsewhere, "."),
     r.outcome === "skipped" && !elsewhere && note(r.done_by && !r.reused ? "Skipped, as an earlier record of this batch has the same ID." : "The job found that it needs no work."),

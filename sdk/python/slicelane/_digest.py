@@ -21,6 +21,8 @@ _LOADS_FILES = {"spec_from_file_location", "SourceFileLoader", "run_path", "run_
 _IMPORTS = {"import_module", "__import__"}
 _MAKE_DATA = {"dataclass", "TypedDict", "NamedTuple", "BaseModel"}
 _MAKE_JOBS = {"per_record", "per_slice"}
+# A batch that has begun cannot take up the two safeguards, so an edit of those must stop its line.
+_LIMITS = set(Controls.__annotations__) - {"max_rejects", "keep"}
 
 
 @dataclass
@@ -73,7 +75,7 @@ def _without_controls(decorator: ast.expr) -> ast.expr:
     """Drop a job's limits, such as its rate. They change no result, so raising one must not pay for every record again."""
     if not isinstance(decorator, ast.Call) or _name(decorator.func) not in _MAKE_JOBS:
         return decorator
-    others = [one for one in decorator.keywords if one.arg not in Controls.__annotations__]
+    others = [one for one in decorator.keywords if one.arg not in _LIMITS]
     return ast.Call(decorator.func, decorator.args, others) if decorator.args or others else decorator.func
 
 
