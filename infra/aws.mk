@@ -38,8 +38,9 @@ $(TOOLS)/localstack-%/.installed: $(LANGUAGES)/.installed
 lint-template: $(EMULATOR_ENV)/.installed ## Check the templates with cfn-lint
 	$(CFN_LINT) --template template.yaml examples/statemachine/template.yaml
 
-test-project: $(EMULATOR_ENV)/.installed $(LANGUAGES)/.installed ## Try make dist, go install and slicelane init as a new user would
+test-project: $(EMULATOR_ENV)/.installed $(LANGUAGES)/.installed ## Try make dist, go install, pip, npm and slicelane init as a new user would
 	$(with_languages) CFN_LINT="$(CFN_LINT)" go test -tags project -count=1 -timeout 15m -run NewUser ./internal/project/scaffold
+	$(with_languages) go test -tags languages,project -count=1 -run InstallingFromGit ./internal/testing/libraries
 
 lint-workflows: $(ACTIONLINT) ## Check the GitHub workflows with actionlint
 	$(ACTIONLINT)

@@ -4,6 +4,7 @@ package libraries_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -102,4 +103,14 @@ func (u *user) want(what, got, want string) {
 	if got != want {
 		u.Errorf("%s: got\n%s\nwant\n%s", what, got, want)
 	}
+}
+
+const repository = "../../.."
+
+func TestTheRepositorysPackageIsTheLibrarys(t *testing.T) {
+	u := &user{T: t, dir: repository}
+	var root, library struct{ Name, Description, License, Engines, Exports json.RawMessage }
+	u.check(json.Unmarshal([]byte(strings.ReplaceAll(u.read("package.json"), "./sdk/node/", "./")), &root))
+	u.check(json.Unmarshal([]byte(u.read("sdk/node/package.json")), &library))
+	(&rig{T: t}).want("package.json", root, library)
 }

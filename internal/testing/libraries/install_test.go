@@ -1,9 +1,8 @@
-//go:build languages
+//go:build languages && project
 
 package libraries_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,8 +10,6 @@ import (
 	"strings"
 	"testing"
 )
-
-const repository = "../../.."
 
 // TestInstallingFromGit downloads nothing. It leaves out the stack's functions, which the test of a new user builds.
 func TestInstallingFromGit(t *testing.T) {
@@ -48,12 +45,4 @@ func TestInstallingFromGit(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestTheRepositorysPackageIsTheLibrarys(t *testing.T) {
-	u := &user{T: t, dir: repository}
-	var root, library struct{ Name, Description, License, Engines, Exports json.RawMessage }
-	u.check(json.Unmarshal([]byte(strings.ReplaceAll(u.read("package.json"), "./sdk/node/", "./")), &root))
-	u.check(json.Unmarshal([]byte(u.read("sdk/node/package.json")), &library))
-	(&rig{T: t}).want("package.json", root, library)
 }
