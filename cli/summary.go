@@ -117,12 +117,12 @@ func (a *app) printDiagnosis(d control.Diagnosis) {
 	switch {
 	case d.Steps != nil:
 		rows, d.Sums = append(rows, stepRows(d)...), nil
-		row("In doubt", describeDoubt(d.Summary))
+		row("In doubt", a.describeDoubt(d.Summary))
 	case d.Staged != nil:
 		row("Staged", count(d.Staged.Records, "record")+" in "+count(d.Staged.Additions, "addition"))
 	default:
 		row("Records", recordCounts(d.Summary))
-		row("In doubt", describeDoubt(d.Summary))
+		row("In doubt", a.describeDoubt(d.Summary))
 		row("Slices", sliceCounts(d.Summary))
 	}
 	if d.Failures > 0 {
@@ -222,11 +222,11 @@ func recordCounts(s state.Summary) string {
 	return text
 }
 
-func describeDoubt(s state.Summary) string {
+func (a *app) describeDoubt(s state.Summary) string {
 	if s.Records.InDoubt == 0 {
 		return ""
 	}
-	return count(s.Records.InDoubt, "record") + ", for which a call may have acted without reporting back. To list them: slicelane errors " + s.Batch
+	return count(s.Records.InDoubt, "record") + ", for which a call may have acted without reporting back. To list them: " + a.command("errors", s.Batch)
 }
 
 func sliceCounts(s state.Summary) string {

@@ -101,6 +101,9 @@ func warnOfRetry(b *state.Batch) string {
 	if n := b.Ledger.InDoubt(); n > 0 {
 		return fmt.Sprintf(". It has %s in doubt, and a retry calls any of those again that has no outcome", phrase.Plural(n, "record"))
 	}
+	if b.Ledger.Failures() > 0 && b.Settings.Summed() != nil {
+		return ". A call that has failed may have acted, although its amount counts as unprocessed"
+	}
 	return ""
 }
 
@@ -254,6 +257,10 @@ func explainPaused(b *state.Batch, alone bool) (phase, next string) {
 	case t.Question.Unfinished != "":
 		return "paused, as an earlier flow is unfinished",
 			fmt.Sprintf("see that one through with `retry %s`, or with `resume %[1]s` if it has not ended; %s then goes on, and skips those records in any case", t.Question.Unfinished, resume)
+	case slices.ContainsFunc(b.Settings.Summed(), func(sum settings.Summed) bool { return sum.Column == t.Question.Total }):
+		return "paused, as its limit on " + t.Question.Total + " holds nothing back",
+			"a budget or a quota counts only what the job adds to a total, and not a column's sum, which --approve-over limits; " +
+				resume + " goes on with no such limit, and `cancel " + b.Root() + "` stops here"
 	case t.Question.Total != "":
 		return "paused, as a budget or a quota may be mistyped", "run its line with the right name; if the name is right, " + resume + " goes on, and keeps the limit"
 	case t.Budget != "" && !BudgetSpent(b):

@@ -50,7 +50,7 @@ const recordsLink = (view, part, show, label) =>
 function doubts(view) {
   return (view.steps ?? [view]).filter((part) => part.records.in_doubt > 0).map((part) => el("p",
     `A call may have acted without reporting back, for ${count(part.records.in_doubt, "record")}${view.steps ? ` in ${part.job}` : ""}. `,
-    "Look those up downstream. ", recordsLink(view, part, "doubt", "See which")));
+    "Those that are done have been called again since. Unless the downstream knows repeats by their ID, look them all up there. ", recordsLink(view, part, "doubt", "See which")));
 }
 
 function answers(view) {
@@ -96,7 +96,7 @@ function totals({ totals: all = {}, controls: { budget = {} } }) {
 }
 
 function downloads({ batch, files, closed, read_all: readAll, records }) {
-  const ofRest = closed ? "Run these, or retry the batch: doing both handles them twice." : "This batch will still handle these.";
+  const ofRest = closed ? "Run these, or retry the batch: unless the job has once, doing both handles them twice." : "This batch will still handle these.";
   const notes = { rejects: `All ${comma(records.rejected)}${closed ? "" : " so far"}.`, unprocessed: readAll ? ofRest : "Not all that is left: the batch has read only a part of its input." };
   return ["output", "rejects", "unprocessed"].map((kind) => {
     const links = files.filter((name) => name.startsWith(kind)).map((name) =>

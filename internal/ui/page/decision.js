@@ -17,7 +17,7 @@ function kindOf(view) {
     repeat: ["It would do records again", GIVE_UP, ["resume", "Do those records again"]],
     outside: ["Some records were done outside this flow", GIVE_UP, ["resume", "Go on without those records"]],
     unfinished: ["An earlier flow is unfinished", ["about", "Open that flow"], ["resume", "Go on, and skip those records"], GIVE_UP],
-    total: ["A budget or a quota may be mistyped", ["settings", "Correct it…"], ["resume", "The name is right: go on"], GIVE_UP],
+    total: ["No call adds to the total that is limited", ["settings", "Correct it…"], ["resume", "Later calls will: go on"], GIVE_UP],
     start: ["Checked, and waiting to be started", ["resume", "Start"], GIVE_UP, trial],
     trial: [`Paused after its first ${count(view.paused_after ?? 0, "record")}`, ["results", "See their results"], ["resume", "Go on with the rest"], GIVE_UP],
   }[view.decision.kind];
