@@ -3,8 +3,10 @@
 That is moto or, with the Python that LocalStack is installed in, LocalStack for all but DynamoDB.
 """
 
+import collections
 import contextlib
 import copy
+import functools
 import logging
 import os
 import re
@@ -18,6 +20,7 @@ from http.client import HTTPConnection
 from urllib.parse import quote
 from xml.sax import saxutils
 
+import jsonpath_ng.ext
 from moto.dynamodb.models.table import Table
 from moto.server import DomainDispatcherApplication, create_backend_app
 from moto.sqs.models import Queue
@@ -25,7 +28,7 @@ from werkzeug.serving import make_server
 from werkzeug.wrappers import Request
 
 # moto has no locks: without this one, a cancelled transaction erases other clients' writes.
-turn = threading.Condition()
+turn = threading.RLock()
 moto = DomainDispatcherApplication(create_backend_app)
 
 
@@ -34,8 +37,25 @@ def one_at_a_time(environ, start_response):
         return moto(environ, start_response)
 
 
-# A long poll gives its turn up between looks, which also finds a message whose delay has run out.
-Queue.wait_for_messages = lambda queue, timeout: turn.wait(0.1)
+# A long poll gives its turn up until its own queue gets a message. With many idle queues, waking them all would take most of the time.
+arrivals = collections.defaultdict(lambda: threading.Condition(turn))
+add_message = Queue.add_message
+
+
+def wait_for_messages(queue, timeout):
+    may_reappear = bool(queue._messages)  # once its delay or its visibility timeout has run out
+    arrivals[queue.name].wait(0.2 if may_reappear else timeout)
+
+
+def add_and_wake(queue, message):
+    add_message(queue, message)
+    arrivals[queue.name].notify_all()
+
+
+Queue.wait_for_messages, Queue.add_message = wait_for_messages, add_and_wake
+
+# moto builds a parser for each path in each event that it sends to a target.
+jsonpath_ng.ext.parse = functools.cache(jsonpath_ng.ext.parse)
 
 query_table = Table.query
 

@@ -22,8 +22,8 @@ import (
 
 const (
 	root = "../../.."
-	// patience bounds each wait. The longest is for a killed worker's claim to expire, over a minute.
-	patience = 3 * time.Minute
+	// patience bounds each wait. All stacks share one emulator, which serves a request at a time, so a wait can last most of the run.
+	patience = 6 * time.Minute
 )
 
 // shared is what the scenarios have in common.
