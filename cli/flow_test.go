@@ -72,7 +72,7 @@ var costly = slicelane.Flow("costly", slicelane.PerRecord("spends", postOne, sli
 
 // limited takes its limits from BUDGET, RATE and ATTEMPTS, as if its code were edited.
 var limited = slicelane.PerRecord("limited", postOne, slicelane.Options{
-	SliceSize: 1, Lanes: 1, Attempts: int(numberIn("ATTEMPTS")), Rate: cmp.Or(numberIn("RATE"), 10),
+	SliceSize: 1, Lanes: 1, Keep: 90 * 24 * time.Hour, Attempts: int(numberIn("ATTEMPTS")), Rate: cmp.Or(numberIn("RATE"), 10),
 	Budget: map[string]float64{"usd": cmp.Or(numberIn("BUDGET"), 1)},
 })
 

@@ -121,7 +121,7 @@ func TestAVersionFollowsWhatTheJobMayRun(t *testing.T) {
 			{"used job", "needed job"}: true, {"Score this", "Score that"}: true, {"!r:>", "!s:>"}: true,
 			{"other job", "another job"}: false, {"rate=5", "rate=6"}: false, {"idle", "lazy"}: false,
 			{"backoff=0.001", "backoff=0.002, rate=50"}: false, {"backoff=0.001", "backoff=0.001, slice_size=7"}: true,
-			{"per_record\ndef used", "per_record(lanes=2)\ndef used"}: false,
+			{"per_record\ndef used", "per_record(lanes=2)\ndef used"}:                 false,
 			{`PROMPT = "be brief"`, "# What it asks.\nPROMPT = (\n    'be brief'\n)"}: false,
 		},
 		"job.mjs": {
