@@ -34,7 +34,7 @@ func TestBrowserShowsAKilledBatchAsStoppedWithTrueCounts(t *testing.T) {
 	run.wait(killed)
 	tab.Shows("#state", "stopped")
 	tab.Shows("#figures", "3 of 5")
-	tab.Shows("#doubts", "A crash cut off the calls for 1 record")
+	tab.Shows("#doubts", "may have acted without reporting back, for 1 record")
 	tab.Fits("stopped")
 	tab.Click("#doubts a")
 	tab.Shows("#records", "line 4", "in doubt", "Look it up downstream")
