@@ -66,7 +66,7 @@ func (f *failures) logFailure(ctx context.Context, e outcome.Entry, s *streak) {
 		e.Flags |= outcome.Expected
 	}
 	if f.probe != nil {
-		f.probe.Error = e.Text
+		f.failProbe(e.Text)
 		e.Flags |= outcome.Free
 	}
 	f.writer.add([]outcome.Entry{e}, false)

@@ -69,12 +69,18 @@ func (f *failures) unreachable(ctx context.Context, err error) {
 		f.writer.add([]outcome.Entry{e}, false)
 		f.lastFailure = &e
 		if f.probe != nil {
-			f.probe.Error = e.Text
+			f.failProbe(e.Text)
 			return
 		}
 		f.gate.stopFor(f.host.Tick)
 		f.beginOutage(ctx, &f.health.calls, e.Text)
 	}
+}
+
+// failProbe ends one. More calls may be due, if a record that cannot be called has cut a per-slice call in two.
+func (f *failures) failProbe(cause string) {
+	f.probe.Error = cause
+	f.gate.stop()
 }
 
 func (f *failures) wouldReject() (would bool) {

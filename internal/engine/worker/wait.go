@@ -72,7 +72,7 @@ func (f *failures) backOff(ctx context.Context, t *task) {
 		f.gate.stop()
 	}
 	if f.probe != nil {
-		f.probe.Error = f.note
+		f.failProbe(f.note)
 	} else {
 		f.addToStreak(ctx, &f.health.calls, f.note)
 	}

@@ -39,6 +39,10 @@ var mutants = []mutant{
 		rule: "if b.Slicer.Claim != claim {", broken: "if false {",
 	},
 	{
+		name: "a call after a probe has failed", file: "engine/worker/outage.go", report: "promise 9", test: "TestRareCases",
+		rule: "f.probe.Error = cause\n\tf.gate.stop()", broken: "f.probe.Error = cause",
+	},
+	{
 		name: "completion before the totals are sealed", file: "state/verdict.go", report: "promise [13]",
 		rule: "settled && sliced.Sealed", broken: "settled",
 	},

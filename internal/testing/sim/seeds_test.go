@@ -27,6 +27,19 @@ func TestSeeds(t *testing.T) {
 	}
 }
 
+// These reach cases that the first few thousand do not.
+func TestRareCases(t *testing.T) {
+	for name, seed := range map[string]uint64{
+		"a probe that is cut in two":                 36932,
+		"a group's timeout on a worker that dies":    85586,
+		"a timeout of a call that has acted, shared": 15019,
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) { start(t, newScenario(seed), nil).play() })
+		})
+	}
+}
+
 func TestASeedReplays(t *testing.T) {
 	for seed := range uint64(30) {
 		var traces [2]uint64
