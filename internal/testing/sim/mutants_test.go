@@ -35,8 +35,9 @@ var mutants = []mutant{
 		rule: "if stored.Epoch > mine.Epoch {\n\t\treturn false, fault.ErrSuperseded", broken: "if stored.Epoch > mine.Epoch {\n\t\tmine.Version = stored.Version\n\t\treturn true, nil",
 	},
 	{
-		name: "a slicer without its claim", file: "state/slicing.go", report: "promise 2", test: "TestASlicerThatWakesUpLate",
-		rule: "if b.Slicer.Claim != claim {", broken: "if false {",
+		name: "a slicer without its claim", file: "engine/slicer/fingerprint.go", report: "promise 2", test: "TestASlicerThatWakesUpLate",
+		rule:   "return r.update(ctx, func(b *state.Batch) error { return state.NoteSHA256(b, sum) })",
+		broken: "r.batch, err = r.Store.UpdateBatch(ctx, b, func(b *state.Batch) error { return state.NoteSHA256(b, sum) })\n\treturn err",
 	},
 	{
 		name: "a call after a probe has failed", file: "engine/worker/outage.go", report: "promise 9", test: "TestRareCases",
