@@ -72,8 +72,8 @@ func TestPagesQuoteTheExamples(t *testing.T) {
 		})
 	}
 	for _, page := range writtenPages(t) {
-		if name := filepath.Base(page); name == "ui.md" || name == "performance.md" {
-			continue // they quote no example
+		if filepath.Base(page) == "ui.md" {
+			continue // it quotes no example
 		}
 		for _, b := range blocksOf(t, page) {
 			switch {

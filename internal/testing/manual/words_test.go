@@ -14,8 +14,8 @@ var (
 
 func TestTheEnginesWordsStayOnTheArchitecturePage(t *testing.T) {
 	for _, page := range writtenPages(t) {
-		if name := filepath.Base(page); name == "architecture.md" || name == "performance.md" {
-			continue // they describe and measure the engine itself
+		if filepath.Base(page) == "architecture.md" {
+			continue
 		}
 		if found := engineWords.FindAllString(inlineCode.ReplaceAllString(read(t, page), ""), -1); found != nil {
 			t.Errorf("%s has %q", page, found)
