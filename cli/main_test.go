@@ -80,7 +80,8 @@ func noteBatch(ts *testscript.TestScript, _ bool, _ []string) {
 }
 
 // refusal may follow a batch's first line only if that has read its input, and then found a repeat.
-var refusal = regexp.MustCompile(`^(.*\n|((Starting|Resuming) batch .*\n)?slicelane: .*\n(  (To|If) .*\n){2})$`)
+// Whether it has shown its progress in between is a matter of timing.
+var refusal = regexp.MustCompile(`^(.*\n|((Starting|Resuming) batch .*\n([\w-]+-\w{12}: .*\n)*)?slicelane: .*\n(  (To|If) .*\n){2})$`)
 
 type rows = slicelane.Slice[slicelane.Row]
 
