@@ -57,9 +57,7 @@ func (c *Control) ResumeWithin(ctx context.Context, b *state.Batch, req state.Re
 func (c *Control) Cancel(ctx context.Context, id string) (*state.Batch, error) {
 	b, err := c.steerWhole(ctx, id, "cancel", state.Cancel)
 	if err == nil && b.Order.Dismissed {
-		if q, err := c.Store.Sequence(ctx, b.Job); err == nil { // or else the sweep does it
-			c.Host.WakeNext(ctx, b, q)
-		}
+		c.Host.WakeNext(ctx, b, c.Store.Sequence)
 	}
 	if err == nil && c.Unattended(b) {
 		return c.Machine.Close(ctx, b)

@@ -46,10 +46,7 @@ func (f *Finalizer) firstPlace(ctx context.Context, b *state.Batch) (state.Place
 
 // wakeNext only saves the next batch from waiting for the sweep.
 func (f *Finalizer) wakeNext(ctx context.Context, b *state.Batch) {
-	if b.Settings.Serial == "" || b.Blocks() {
-		return
-	}
-	if q, err := f.Store.Sequence(ctx, b.Job); err == nil {
-		f.Host.WakeNext(ctx, b, q)
+	if b.Settings.Serial != "" && !b.Blocks() {
+		f.Host.WakeNext(ctx, b, f.Store.Sequence)
 	}
 }

@@ -101,9 +101,7 @@ func (k Keeper) wake(ctx context.Context, step *state.Batch) {
 	if !step.Closed() {
 		k.Host.WakeAll(ctx, step)
 	} else if step.Order.Dismissed {
-		if q, err := k.Store.Sequence(ctx, step.Job); err == nil { // or else the sweep does it
-			k.Host.WakeNext(ctx, step, q)
-		}
+		k.Host.WakeNext(ctx, step, k.Store.Sequence)
 	}
 }
 

@@ -106,8 +106,12 @@ func (h *Host) Wake(ctx context.Context, b *state.Batch, kind backend.Kind) {
 	}
 }
 
-// WakeNext wakes the finalizer for the batch that follows one which holds up no other any more. The sweep would too.
-func (h *Host) WakeNext(ctx context.Context, b *state.Batch, q *state.Sequence) {
+// WakeNext wakes the finalizer for the batch that follows one which holds up no other any more. If it fails, the sweep does it.
+func (h *Host) WakeNext(ctx context.Context, b *state.Batch, sequenceOf func(ctx context.Context, job string) (*state.Sequence, error)) {
+	q, err := sequenceOf(ctx, b.Job)
+	if err != nil {
+		return
+	}
 	if i := slices.IndexFunc(q.Places, func(p state.Place) bool { return p.Instance != b.Instance }); i >= 0 {
 		h.Wake(ctx, &state.Batch{ID: q.Places[i].Batch, Job: b.Job}, backend.KindReconcile)
 	}
