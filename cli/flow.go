@@ -123,8 +123,8 @@ func askAboutUnfinished(ctx context.Context, s *workspace, b *state.Batch) error
 	if q.Outside() {
 		other = fmt.Sprintf("To give this batch up: `cancel %s`", b.ID)
 	}
-	return fault.Ask(fmt.Sprintf("batch %s has paused, as %s", b.ID, q.Reason), other,
-		fmt.Sprintf("To go on without them: `resume %s --wait`", b.ID))
+	cause, goOn := paused(b)
+	return fault.Ask(cause, other, "To go on without them: "+goOn)
 }
 
 // handledSoFar counts a batch's records, or those of a flow's present steps.

@@ -13,12 +13,10 @@ import (
 )
 
 // askAboutRepeat ends a line whose batch has stopped before records that another has done.
-// A local one that has begun nothing is removed, since the next line may well be another batch.
 func askAboutRepeat(ctx context.Context, s *workspace, b *state.Batch) error {
-	q := b.Throttle.Question
-	cause := fmt.Sprintf("batch %s has paused, as %s", b.ID, q.Reason)
-	again := fmt.Sprintf("`resume %s --wait`", b.ID)
-	if q.Repeat.Later {
+	repeat := b.Throttle.Question.Repeat
+	cause, again := paused(b)
+	if repeat.Later {
 		return fault.Ask(cause, fmt.Sprintf("To leave them to that batch: `cancel %s`", b.ID), "To do them here all the same: "+again)
 	}
 	step, err := s.Limiting(ctx, b)
@@ -29,17 +27,35 @@ func askAboutRepeat(ctx context.Context, s *workspace, b *state.Batch) error {
 		return fault.Ask(cause, fmt.Sprintf("To leave it at that: `cancel %s`", b.ID),
 			fmt.Sprintf("To go on, and make the calls of step %s for all records: %s (the option recurring says that it should each time)", step.Job, again))
 	}
-	if s.local() && !b.HasReleased() && !b.Settings.Staged {
-		if err := s.Discard(ctx, b); err != nil {
-			return err
-		}
-		cause, again = "nothing was run, as "+q.Reason, "`... --again`"
+	cause, again, err = discardIfUnbegun(ctx, s, b)
+	if err != nil {
+		return err
 	}
-	if q.Repeat.ChangedID != "" {
-		return fault.Ask(cause, "If none of this input was run before the upgrade: "+again,
-			"Otherwise run a file without the records that were, with --again: any that it still has are done twice")
+	return fault.Ask(cause, spareThem(step, repeat), "To do them again this time: "+again+" (--recurring says that each batch should, as in a payroll)")
+}
+
+// askAboutUpgrade ends a line whose batch has stopped before records that an earlier release may have done.
+func askAboutUpgrade(ctx context.Context, s *workspace, b *state.Batch) error {
+	cause, again, err := discardIfUnbegun(ctx, s, b)
+	if err != nil {
+		return err
 	}
-	return fault.Ask(cause, spareThem(step, q.Repeat), "To do them again this time: "+again+" (--recurring says that each batch should, as in a payroll)")
+	return fault.Ask(cause, "If none of this input was run before the upgrade: "+again,
+		"Otherwise run a file without the records that were, with --again: any that it still has are done twice")
+}
+
+// paused returns why a batch asks, and the command that lets it go on.
+func paused(b *state.Batch) (cause, goOn string) {
+	return fmt.Sprintf("batch %s has paused, as %s", b.ID, b.Throttle.Question.Reason), fmt.Sprintf("`resume %s --wait`", b.ID)
+}
+
+// discardIfUnbegun is paused, but removes a local batch that has begun nothing, since the next line may well be another batch.
+func discardIfUnbegun(ctx context.Context, s *workspace, b *state.Batch) (cause, goOn string, _ error) {
+	if !s.local() || b.HasReleased() || b.Settings.Staged {
+		cause, goOn = paused(b)
+		return cause, goOn, nil
+	}
+	return "nothing was run, as " + b.Throttle.Question.Reason, "`... --again`", s.Discard(ctx, b)
 }
 
 // spareThem returns the way on that calls only the other records, or else the one that will from now on.

@@ -31,9 +31,13 @@ func (f files) lacksOutput(b *state.Batch) bool {
 
 // conclude reports a batch that has ended, or is paused at a limit, and returns its exit code.
 func (a *app) conclude(ctx context.Context, s *workspace, b *state.Batch, wanted files) error {
-	if b.Asks() && b.Throttle.Question.Repeat != nil {
+	switch q := b.Throttle.Question; {
+	case !b.Asks():
+	case q.Repeat != nil:
 		return askAboutRepeat(ctx, s, b)
-	} else if b.Asks() && b.Throttle.Question.Unfinished != "" {
+	case q.BeforeUpgrade != "":
+		return askAboutUpgrade(ctx, s, b)
+	case q.Unfinished != "":
 		return askAboutUnfinished(ctx, s, b)
 	}
 	rejects := wanted.rejects

@@ -158,3 +158,14 @@ func TestOnceAsksAboutAnIDThatFormat2MayHaveSpelledOtherwise(t *testing.T) {
 		})
 	}
 }
+
+func TestAnUnderscoreInAJobsNameMatchesNoOtherJobsIDs(t *testing.T) {
+	r := onceRig(t)
+	r.exec("INSERT INTO slicelane_ids (id, contents, batch, token, expires) VALUES ('pay-out.A', '', 'earlier', 'A', 99999999999)")
+	for job, want := range map[string]string{"pay-out": "earlier", "pay_out": ""} {
+		got, err := r.job.EarlierBatch(t.Context(), &state.Batch{ID: "later", Job: job})
+		if got != want || err != nil {
+			t.Errorf("job %s: got %q and %v, want %q", job, got, err, want)
+		}
+	}
+}

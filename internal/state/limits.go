@@ -64,7 +64,7 @@ func LimitLifted(b *Batch, req Request) bool {
 	switch {
 	case !b.Limited() || b.AwaitsApproval():
 		return false
-	case b.Throttle.Question.Repeat != nil && b.Throttle.Question.Repeat.ChangedID != "":
+	case b.Throttle.Question.BeforeUpgrade != "":
 		return req.Again
 	case b.Throttle.Question.Repeat != nil:
 		return req.Again || req.Recurring || req.Repeatable

@@ -107,3 +107,16 @@ func TestLimitLifted(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAnswerAboutTheUpgradeLiftsNoOtherCheck(t *testing.T) {
+	b := running()
+	if err := AskAboutChangedID(b, "earlier", "line 2"); err != nil {
+		t.Fatal(err)
+	}
+	if LimitLifted(b, Request{Settings: Settings{Recurring: true}}) || !LimitLifted(b, Request{Again: true}) {
+		t.Error("only --again should answer it")
+	}
+	if err := Resume(b, now); err != nil || !b.TakesChangedIDs || b.Again {
+		t.Errorf("got %v, and %+v", err, b)
+	}
+}

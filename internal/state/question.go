@@ -13,10 +13,12 @@ import (
 
 // Where going on may cost money that the user has not meant to spend, a batch pauses and asks. resume says that it is meant.
 
-// Question is why. It has Repeat, Total, Unfinished or Approval.
+// Question is why. It has one of Repeat, BeforeUpgrade, Total, Unfinished and Approval.
 type Question struct {
 	Reason string  `json:"reason"`
 	Repeat *Repeat `json:"repeat,omitempty"`
+	// BeforeUpgrade is a batch of an earlier release, which may have done some of these records under other IDs.
+	BeforeUpgrade string `json:"before_upgrade,omitempty"`
 	// Total has a budget or a quota, and no call has added to it.
 	Total string `json:"total,omitempty"`
 	// Unfinished is a flow that has done records which --once would skip, and has not taken them to its end.
@@ -59,6 +61,18 @@ func AskAboutTotal(b *Batch, calls int64) error {
 	return nil
 }
 
+// AskAboutChangedID pauses a batch under --once that has a record, at place, which an earlier release would have given another ID.
+func AskAboutChangedID(b *Batch, earlier, place string) error {
+	if !b.Active() {
+		return fault.ErrSuperseded
+	}
+	b.State = Paused
+	b.Throttle.Question = Question{BeforeUpgrade: earlier, Reason: fmt.Sprintf(
+		"--once cannot tell whether %s was done before the upgrade, by batch %s or another: "+
+			"that release read some values otherwise, such as a workbook's dates, and so gave their records other IDs", place, earlier)}
+	return nil
+}
+
 // NoteAsked records that the batch's question has been announced.
 func NoteAsked(b *Batch, asked Question) error {
 	if b.Throttle.Question.Reason != asked.Reason || b.Throttle.Question.Announced {
@@ -92,10 +106,11 @@ func askIfOvertaken(b *Batch) {
 // answer takes a resume to say that what the batch has asked about is meant.
 func answer(b *Batch) {
 	q := b.Throttle.Question
-	if q.Repeat != nil && q.Repeat.ChangedID != "" {
-		b.TakesChangedIDs = true
-	} else if q.Repeat != nil {
+	if q.Repeat != nil {
 		b.Again, b.OvertakenBy = true, ""
+	}
+	if q.BeforeUpgrade != "" {
+		b.TakesChangedIDs = true
 	}
 	if q.Total != "" {
 		b.AwaitedTotals = append(slices.Clip(b.AwaitedTotals), q.Total)

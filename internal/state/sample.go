@@ -189,8 +189,6 @@ type Repeat struct {
 	Edited bool `json:"edited,omitempty"`
 	// Later says that it is in fact the later of the two, and that this one has been resumed or retried.
 	Later bool `json:"later,omitempty"`
-	// ChangedID is the place of a record that it may have done under another ID, being of an earlier release. Nothing else is known then.
-	ChangedID string `json:"changed_id,omitempty"`
 	// Once, ID and Reuse are its settings, which another batch would need to pass over what it has done.
 	Once  bool     `json:"once,omitempty"`
 	ID    []string `json:"id,omitempty"`
@@ -227,9 +225,6 @@ func AskAboutRepeat(b *Batch, r Repeat) error {
 	}
 	reason := r.describe()
 	switch {
-	case r.ChangedID != "":
-		reason = fmt.Sprintf("--once cannot tell whether %s was done before the upgrade, by batch %s or another: "+
-			"that release read some values otherwise, such as a workbook's dates, and so gave their records other IDs", r.ChangedID, r.Batch)
 	case b.Settings.Once && !r.Once:
 		reason += " without --once, which therefore cannot skip them"
 	case b.Settings.KnownByPlace():

@@ -34,6 +34,8 @@ func decisionOf(b, limiting *state.Batch) *decision {
 		return &decision{Kind: "approval"}
 	case t.Question.Repeat != nil:
 		return &decision{Kind: "repeat", About: t.Question.Repeat.Batch}
+	case t.Question.BeforeUpgrade != "":
+		return &decision{Kind: "upgrade", About: t.Question.BeforeUpgrade}
 	case t.Question.Outside():
 		return &decision{Kind: "outside"}
 	case t.Question.Unfinished != "":

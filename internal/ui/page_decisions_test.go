@@ -103,6 +103,48 @@ func TestBrowserAsksAboutARepeat(t *testing.T) {
 	page.Shows("#state", "succeeded")
 }
 
+func TestBrowserAsksAboutAMistypedBudget(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, costsAThousand)
+	id := r.start(2*state.CallsWithoutTotal, state.Controls{Lanes: 1, Budget: settings.Amounts{"cent": 2000}})
+	r.runs.Wait()
+	page := r.open("/#" + id)
+	page.Shows("#decision", "No call adds to the total that is limited", "they have added to cents")
+	page.Shows("#choices .primary", "Correct it")
+	page.Fits("total")
+	page.Click("#choices [data-choice=resume]")
+	page.Shows("#state", "succeeded")
+}
+
+// The engine's own tests lead to these questions.
+func TestBrowserHasButtonsForTheRarerQuestions(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		question    state.Question
+		title, main string
+	}{
+		"upgrade":    {state.Question{BeforeUpgrade: "job-earlier"}, "from before the upgrade", "Give this batch up"},
+		"unfinished": {state.Question{Unfinished: "flow-earlier"}, "An earlier flow is unfinished", "Open that flow"},
+		"outside":    {state.Question{Unfinished: "outside"}, "done outside this flow", "Give this batch up"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, quick)
+			b, err := runner.New(r.config).Store.UpdateBatch(t.Context(), r.create(records(2), state.Settings{}), func(b *state.Batch) error {
+				b.State, b.Throttle.Question = state.Paused, c.question
+				b.Throttle.Question.Reason = "line 2 may have been done"
+				return nil
+			})
+			r.must(err)
+			page := r.open("/#" + b.ID)
+			page.Shows("#decision", c.title, "Line 2 may have been done")
+			page.Shows("#choices .primary", c.main)
+			page.Fits(name)
+			page.Click("#choices [data-choice=resume]")
+			page.Shows("#state", "succeeded")
+		})
+	}
+}
+
 func TestBrowserShowsWhichAnswersAreAwaited(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, func(context.Context, *transport.Work, *transport.Answer) error {

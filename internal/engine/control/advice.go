@@ -247,7 +247,7 @@ func explainPaused(b *state.Batch, alone bool) (phase, next string) {
 		resume = "`resume " + b.Root() + " --wait`"
 	}
 	switch t := &b.Throttle; {
-	case t.Question.Repeat != nil && t.Question.Repeat.ChangedID != "":
+	case t.Question.BeforeUpgrade != "":
 		return "paused, as it may repeat a batch from before the upgrade",
 			fmt.Sprintf("if none of its input was run then, %s goes on; otherwise `cancel %s`, and run a file without those records", resume, b.Root())
 	case t.Question.Repeat != nil:

@@ -61,17 +61,22 @@ func (r *run) checkRepeats(ctx context.Context, slices []*state.Slice, s *state.
 	if r.repeats == nil {
 		r.repeats = repeats.New(r.Files, &b)
 	}
-	found, err := r.findChangedID(ctx, &b, slices)
-	if err == nil && found == nil {
-		found, err = r.repeats.Add(ctx, repeats.Stretch{Batch: &b, Slices: slices, Releases: s.Sealed || s.Lots.Slices > 0, Last: s.Sealed})
+	if err := r.checkChangedIDs(ctx, &b, slices); err != nil {
+		return err
 	}
+	found, err := r.repeats.Add(ctx, repeats.Stretch{Batch: &b, Slices: slices, Releases: s.Sealed || s.Lots.Slices > 0, Last: s.Sealed})
 	if err != nil || found == nil {
 		return err
 	}
 	if b.Step.Scouts != "" {
 		return r.update(ctx, func(b *state.Batch) error { return state.NoteRepeat(b, *found) })
 	}
-	err = r.update(ctx, func(b *state.Batch) error { return state.AskAboutRepeat(b, *found) })
+	return r.ask(ctx, func(b *state.Batch) error { return state.AskAboutRepeat(b, *found) })
+}
+
+// ask pauses the batch with a question, and returns the error that ends the run.
+func (r *run) ask(ctx context.Context, question func(*state.Batch) error) error {
+	err := r.update(ctx, question)
 	if r.batch.Asks() {
 		r.Host.Wake(ctx, r.batch, backend.KindReconcile)
 	}

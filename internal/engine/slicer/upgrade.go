@@ -2,7 +2,6 @@ package slicer
 
 import (
 	"context"
-	"slices"
 
 	"github.com/slicelane/slicelane/internal/clock"
 	"github.com/slicelane/slicelane/internal/codec"
@@ -22,32 +21,45 @@ type EarlierIDs interface {
 	Remembered(context.Context, *state.Batch, clock.Time) (string, error)
 }
 
-// findChangedID returns a repeat if some slices have a record that an earlier release may have done under another ID.
-func (r *run) findChangedID(ctx context.Context, b *state.Batch, cut []*state.Slice) (*state.Repeat, error) {
+// checkChangedIDs pauses the batch if some slices have a record that an earlier release may have done under another ID.
+// The job's memory is asked last, since it may be the user's own database, which slicing needs for nothing else.
+func (r *run) checkChangedIDs(ctx context.Context, b *state.Batch, cut []*state.Slice) error {
+	if !b.Settings.Once || b.Again || b.TakesChangedIDs || r.hasNoEarlierIDs {
+		return nil
+	}
+	place, err := r.findChangedID(ctx, b, cut)
+	if err != nil || place == "" {
+		return err
+	}
+	earlier, err := r.earlierBatch(ctx, b)
+	if err != nil {
+		return err
+	}
+	if earlier == "" {
+		r.hasNoEarlierIDs = true
+		return nil
+	}
+	return r.ask(ctx, func(b *state.Batch) error { return state.AskAboutChangedID(b, earlier, place) })
+}
+
+// findChangedID returns the place of the first record that an earlier release may have given another ID, or "".
+func (r *run) findChangedID(ctx context.Context, b *state.Batch, cut []*state.Slice) (string, error) {
 	hasOtherLayouts := pin.IsListing(b.Input) || b.Settings.Staged
-	if !b.Settings.Once || b.Again || b.TakesChangedIDs || r.hasNoEarlierIDs || !hasOtherLayouts && !r.EarlierIDs.MayDifferIn(&b.Settings, b.Layout) {
-		return nil, nil
+	if !hasOtherLayouts && !r.EarlierIDs.MayDifferIn(&b.Settings, b.Layout) {
+		return "", nil
 	}
 	for _, slice := range cut {
 		records, err := source.Load(ctx, r.Files.Objects, b, r.Files.ScratchOf(b.Instance), slice.Cut)
 		if err != nil {
-			return nil, err
+			return "", err
 		}
-		i := slices.IndexFunc(records, func(record codec.Record) bool { return r.EarlierIDs.MayDiffer(&b.Settings, &record) })
-		if i < 0 {
-			continue
+		for i := range records {
+			if r.EarlierIDs.MayDiffer(&b.Settings, &records[i]) {
+				return fault.LineOf(&records[i]), nil
+			}
 		}
-		earlier, err := r.earlierBatch(ctx, b)
-		if err != nil {
-			return nil, err
-		}
-		if earlier == "" {
-			r.hasNoEarlierIDs = true
-			return nil, nil
-		}
-		return &state.Repeat{Batch: earlier, ChangedID: fault.LineOf(&records[i])}, nil
 	}
-	return nil, nil
+	return "", nil
 }
 
 // earlierBatch returns one whose IDs an earlier release has put in the job's memory, or "".

@@ -15,6 +15,7 @@ function kindOf(view) {
     budget: ["At its budget", ["raise", "Raise the budget…"], ["resume", "Resume without budget"], GIVE_UP],
     raised: ["Its budget has been raised", ["resume", "Resume"], GIVE_UP],
     repeat: ["It would do records again", GIVE_UP, ["resume", "Do those records again"]],
+    upgrade: ["It may repeat a batch from before the upgrade", GIVE_UP, ["resume", "None of its input was run then: go on"]],
     outside: ["Some records were done outside this flow", GIVE_UP, ["resume", "Go on without those records"]],
     unfinished: ["An earlier flow is unfinished", ["about", "Open that flow"], ["resume", "Go on, and skip those records"], GIVE_UP],
     total: ["No call adds to the total that is limited", ["settings", "Correct it…"], ["resume", "Later calls will: go on"], GIVE_UP],
