@@ -47,6 +47,7 @@ func TestBrowserShowsAKilledBatchAsStoppedWithTrueCounts(t *testing.T) {
 	tab.Click("#resume")
 	tab.Shows("#state", "succeeded")
 	d.holds("out.jsonl", want)
+	p.open("").Shows("#rows", "succeeded", "1 record in doubt")
 
 	d.must(os.Remove(d.path("out.jsonl")))
 	tab.Shows("#notice", "out.jsonl", "is no longer there")

@@ -42,6 +42,7 @@ func limitOf(b *state.Batch, rate float64) string {
 			return fmt.Sprintf("its quota of %s %s %s", strconv.FormatFloat(s.Quota[name].Amount, 'f', -1, 64), name, s.Quota[name].Period())
 		}
 	}
+	left := b.Slicer.Written.Slices - b.Ledger.Settled.SlicesDone - b.Ledger.Settled.SlicesFailed
 	switch {
 	case s.Rate > 0 && rate >= nearly*s.Rate && !b.Throttle.BelowRate:
 		return fmt.Sprintf("its rate of %v a second", s.Rate)
@@ -49,6 +50,8 @@ func limitOf(b *state.Batch, rate float64) string {
 		return "the capacity of the table"
 	case s.Ordered():
 		return "--serial records, which runs one at a time"
+	case !b.IsFlow() && b.Slicer.Sealed && left > 0 && left < s.Lanes:
+		return fmt.Sprintf("having %s left for its %d lanes", phrase.Plural(left, "slice"), s.Lanes)
 	case b.Throttle.BelowRate && b.Throttle.Auto:
 		return fmt.Sprintf("its processes, too few for its rate of %v", s.Rate)
 	case b.Throttle.BelowRate:

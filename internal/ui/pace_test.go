@@ -94,3 +94,17 @@ func TestChartOfAnOutageShowsNoRecordsForItsProbes(t *testing.T) {
 		r.same("the peak in the outage", slices.Max(rates[21*time.Second/step+1:59*time.Second/step]), 0.0)
 	})
 }
+
+func TestLanesWithoutASliceAreNotTheLimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, nil).perRecord(func(context.Context, codec.Record, *transport.Answer) error {
+			time.Sleep(100 * time.Millisecond)
+			return nil
+		})
+		b := r.create(records(900), state.Settings{SliceSize: 300, Controls: state.Controls{Lanes: 2}})
+		r.must(r.Run(b))
+		r.same("the limit with three slices", r.watch(b.ID, 10).Limit, "its 2 lanes")
+		r.same("the limit with one", r.watch(b.ID, 35).Limit, "having 1 slice left for its 2 lanes")
+		r.runs.Wait()
+	})
+}

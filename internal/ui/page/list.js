@@ -41,7 +41,8 @@ function row(b) {
   const about = [b.input ? baseName(b.input) : b.key, b.steps && count(b.steps.length, "step")].filter(Boolean).join(" · ");
   return having({ "data-key": b.batch }, el(b.decides ? "tr.decides" : "tr",
     el("td", batchLink(b.batch), el("small", about), el("small.tight", date(b.started))),
-    el("td.standing", badge(b.shown), b.notice && el("small", b.decides ? having({ href: `#${b.batch}` }, el("a", capital(b.notice))) : capital(b.notice))),
+    el("td.standing", badge(b.shown), b.notice && el("small", b.decides ? having({ href: `#${b.batch}` }, el("a", capital(b.notice))) : capital(b.notice)),
+      b.records.in_doubt > 0 && el("small", `${count(b.records.in_doubt, "record")} in doubt`)),
     el("td.roomy", b.steps ? flowMeter(b.steps) : meter(b.records, b.read_all)),
     el("td.number", b.read_all || b.staged ? comma(read) : read > 0 ? `${comma(read)}+` : "–"),
     el("td.number.roomy", comma(b.records.rejected)),
