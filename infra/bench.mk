@@ -29,8 +29,10 @@ bench: $(POSTGRES)/bin/initdb $(LANGUAGES)/.installed $(READERS)/.installed $(PE
 	cp -R bench/python/reuse bin/bench/ && ln -s "$(abspath $(PEERS))" bin/bench/peers
 	$(with_languages) infra/with-postgres $(POSTGRES) bin/bench/bench $(BENCH)
 
-soak: ## Simulate SEEDS runs with faults
-	go test ./internal/testing/sim -run 'Seeds$$' -seeds $(SEEDS) -timeout 0 -count 1
+# A run has one goroutine awake at a time, so each processor gets a process of its own, with a thousand seeds at a time.
+soak: ## Simulate SEEDS runs with faults, on all processors
+	go test -c -o bin/soak ./internal/testing/sim
+	seq 1 1000 $(SEEDS) | xargs -t -n 1 -P "$$(getconf _NPROCESSORS_ONLN)" bin/soak -test.cpu 1 -test.run 'Seeds$$' -seeds 1000 -from
 
 scale: ## Simulate a million slices on 1,000 lanes, a terabyte, a busy pool, a throttled table and long waits
 	go test ./internal/testing/sim -run 'TestScale|HugeFile|BusyPool|CancelClears|AnyNumber' -slices 1000000 -lanes 1000 -gigabytes 1000 -busy 100 -timeout 0 -count 1 -v

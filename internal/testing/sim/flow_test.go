@@ -6,14 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -31,15 +29,11 @@ import (
 
 // Promise 13 has runs of its own, with the same faults as the others. What each step must read and give is worked out beforehand.
 func TestFlowSeeds(t *testing.T) {
-	defer debug.SetGCPercent(debug.SetGCPercent(1000)) // as in TestSeeds
-	from, count := *firstSeed, *seeds
-	if *oneSeed != 0 {
-		from, count = *oneSeed, 1
-	}
 	seen := map[string]int{}
-	for seed := from; seed < from+count && !t.Failed(); seed++ {
-		synctest.Test(t, func(t *testing.T) { newFlowRun(t, seed, seen).play() })
-	}
+	count := eachSeed(t, *seeds, func(t *testing.T, seed uint64) {
+		t.Helper()
+		newFlowRun(t, seed, seen).play()
+	})
 	t.Logf("%d runs: %v", count, seen)
 	for _, event := range []string{"streamed", "regrouped", "handed over", "pause", "resume", "cancel", "retry", "set", "set --step"} {
 		if seen[event] == 0 && count >= 100 && !t.Failed() {

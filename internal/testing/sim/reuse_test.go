@@ -12,7 +12,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/slicelane/slicelane"
@@ -26,14 +25,11 @@ import (
 // Promise 12 has runs of its own, since there one batch's output comes from another's calls. They have the same faults as the others.
 
 func TestReuseSeeds(t *testing.T) {
-	from, count := *firstSeed, max(*seeds/5, 1)
-	if *oneSeed != 0 {
-		from, count = *oneSeed, 1
-	}
 	var reused int64
-	for seed := from; seed < from+count && !t.Failed(); seed++ {
-		synctest.Test(t, func(t *testing.T) { reused += newReuseRun(t, seed).play() })
-	}
+	count := eachSeed(t, max(*seeds/5, 1), func(t *testing.T, seed uint64) {
+		t.Helper()
+		reused += newReuseRun(t, seed).play()
+	})
 	if reused == 0 && count > 10 {
 		t.Error("no run has reused a record")
 	}

@@ -16,15 +16,25 @@ var (
 	oneSeed   = flag.Uint64("seed", 0, "run only this seed, and print its writes and calls")
 )
 
-func TestSeeds(t *testing.T) {
+// eachSeed plays so many runs from the first seed on, or else the one that -seed names. It returns how many that were.
+func eachSeed(t *testing.T, count uint64, play func(t *testing.T, seed uint64)) uint64 {
+	t.Helper()
 	defer debug.SetGCPercent(debug.SetGCPercent(1000)) // the heap is tiny, and collecting it took a fifth of the time
-	from, count := *firstSeed, *seeds
+	from := *firstSeed
 	if *oneSeed != 0 {
 		from, count = *oneSeed, 1
 	}
 	for seed := from; seed < from+count && !t.Failed(); seed++ {
-		synctest.Test(t, func(t *testing.T) { start(t, newScenario(seed), nil).play() })
+		synctest.Test(t, func(t *testing.T) { play(t, seed) })
 	}
+	return count
+}
+
+func TestSeeds(t *testing.T) {
+	eachSeed(t, *seeds, func(t *testing.T, seed uint64) {
+		t.Helper()
+		start(t, newScenario(seed), nil).play()
+	})
 }
 
 // These reach cases that the first few thousand do not.
