@@ -217,7 +217,7 @@ func (t *task) entriesOf(call outcome.Range, times state.Call) []outcome.Entry {
 		return r.entries
 	}
 	slices.SortFunc(r.exceptions, func(a, b exception) int { return a.record - b.record })
-	r.entries, r.rejects = r.entries[:0], r.rejects[:0]
+	r.entries, r.rejects = slices.Grow(r.entries[:0], len(r.exceptions)+1), r.rejects[:0]
 	addDone := func(some outcome.Range) {
 		done.Range = some
 		r.entries = append(r.entries, done)
