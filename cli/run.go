@@ -153,7 +153,7 @@ func (a *app) takeEditedLimits(ctx context.Context, s *workspace, b *state.Batch
 	}
 	b, taken, err := s.TakeEditedLimits(ctx, b, jobs, mayLoosen)
 	if taken != nil {
-		a.notef("The batch takes up %s, as that has been edited.", strings.Join(taken, " and "))
+		a.notef("The batch takes up %s.", strings.Join(taken, " and "))
 	}
 	return b, err
 }
