@@ -9,19 +9,25 @@
 // named `value`. An output that has the same key twice makes its record an acted reject, or in a per-slice job all
 // those of its call. Half a surrogate pair (`\ud83d`) becomes U+FFFD, as it does in a struct's string field.
 //
-// Several files. A `*` in `--out`, as in `'out/part-*.parquet'`, gives `part-00000.parquet` and so on, in the input's
-// order. Each holds about 256 MB, which for Parquet is the size that its records have as JSON. The files are written in
-// parallel, and a manifest that lists them, here `_manifest-part-parquet`, is written last. A reader should wait for
-// the manifest. In a folder that an earlier run has used, the old manifest stays until the new one replaces it. If that
-// run had more files, the ones that are left over are replaced by files without records, which the manifest lists too.
-// A line whose `*` matches any other file is refused, and that file is not touched.
+// Parquet is written with Snappy, and with a dictionary for each column whose first values repeat. All of an output's
+// files have one schema, which package schema explains.
 //
-// Parquet is written with Snappy, and with a dictionary for each column whose first values repeat. All of its files
-// have one schema, which package schema explains.
+// # Several files
 //
-// Formulas. So that a spreadsheet does not run it as a formula, a CSV or TSV cell such as `=1+2` is written as `'=1+2`.
-// A cell gets that `'` if, after any spaces and apostrophes, it starts with `=`, `@`, a tab or a line break, or with
-// `+` or `-` and is neither a number nor the sign alone. `--raw-cells` turns this off.
+// A `*` in `--out`, as in `'out/part-*.parquet'`, gives `part-00000.parquet` and so on, in the input's order. Each
+// holds about 256 MB, which for Parquet is the size that its records have as JSON. The files are written in parallel,
+// and a manifest that lists them, here `_manifest-part-parquet`, is written last. A reader should wait for the
+// manifest. In a folder that an earlier run has used, the old manifest stays until the new one replaces it. If that run
+// had more files, the ones that are left over are replaced by files without records, which the manifest lists too. A
+// command whose `*` matches any other file is refused, and that file is not touched.
+//
+// # Formulas
+//
+// So that a spreadsheet does not run it as a formula, a CSV or TSV cell such as `=1+2` is written as `'=1+2`. A cell
+// gets that `'` if, after any spaces and apostrophes, it starts with `=`, `@`, a tab or a line break, or with `+` or
+// `-` and is neither a number nor the sign alone. `--raw-cells` turns this off.
+//
+// # Rejects
 //
 // A rejects table has the input's delimiter and header, after two columns of its own:
 //
@@ -39,6 +45,7 @@
 //   - The table is UTF-8, with a byte order mark if the input had one or was in another encoding.
 //   - `slicelane_file` says where each row came from, if the input had several files or was added in pieces with
 //     `stage`.
+//   - `slicelane_step` names the step of a flow from which the record is to be run.
 //   - `slicelane_decimal` is added if `1.234` needed `--decimal` in the input, and the table has no semicolons to show
 //     that. In a table with this column or `slicelane_file`, `1.234` needs `--decimal`.
 //   - `slicelane_id` is added with `--id` or `--once`, and keeps the record's ID.
@@ -50,11 +57,11 @@
 // A batch replaces the files that `--out` and `--rejects` name. In these cases it is refused before any call, and so
 // are `retry` and `resume --wait`:
 //
-//   - Any batch: Another batch that has not ended is to write that file. A local batch that no process runs gives way.
-//   - Has `--once`, or a table of rejects as its input: `--out` is there and not empty. Its output has only some of the
-//     records, so it needs a file of its own.
-//   - Has `--limit`: `--out` holds the output of a batch that had none.
-//   - Has `--rejects`: An earlier batch's rejects are there, and have been edited and not yet run.
+//   - Another batch that has not ended is to write that file. A local batch that no process runs gives way.
+//   - The batch has `--once`, or a table of rejects as its input, and `--out` is there and not empty. Its output has
+//     only some of the records, so it needs a file of its own.
+//   - The batch has `--limit`, and `--out` holds the output of a batch that had none.
+//   - `--rejects` holds an earlier batch's rejects, which have been edited and not yet run.
 //
 // `export` writes a batch's results again, whatever became of those files.
 package sink

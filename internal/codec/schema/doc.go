@@ -6,18 +6,15 @@
 //
 // # Declared types
 //
-// docs/formats.md lists them for each language.
+// docs/formats.md lists the types that a job can declare in each language. The finer points:
 //
 //   - A timestamp without a zone is read as UTC, unless a Parquet schema says that its column has none. A `date` field
 //     refuses a time of day.
-//
 //   - In a table's cell, a list or a struct is JSON. Bytes are base64 wherever they are text.
-//
 //   - Python also takes an `Enum` or a `Literal`. A `ValueError` from `__post_init__` or a pydantic validator rejects
 //     the record.
 //
-// Without a declaration, a row of CSV is strings. Python gets a dict that finds a key in any letter case, with a
-// Parquet file's values in the types above. JavaScript gets JSON, in which dates and bytes are strings, and Go a `Row`.
+// Without a declaration, a Go job gets a `slicelane.Row`. Package sdk says what Python and JavaScript get.
 //
 // # The output's columns
 //
@@ -32,11 +29,11 @@
 //  4. For JSON that is only passed on: boolean, string, a 64-bit integer if all numbers are whole, or else a double. A
 //     list is a list, and an object stays JSON text.
 //
-// Every column may be null. An output without rows has the declared columns, and that of `convert` the input's.
+// Every column may be null. An output without rows has the declared columns, or for `convert` the input's.
 //
 //   - A decimal whose scale nobody gives is `decimal(38,9)`. A timestamp whose unit nobody gives is cut to
-//     microseconds, with a warning. A UUID or a time of day is text unless the input's column has that type. Spark
-//     would refuse the whole file for any of those three.
+//     microseconds, with a warning. A UUID or a time of day is text unless the input's column has that type. With the
+//     other choice in any of these three cases, Spark would refuse the whole file.
 //   - A value that does not fit is not changed. Its column takes a type that holds it, such as a larger integer, a
 //     decimal of more digits, or text, and the summary warns of a narrower type that was given up. Values that no one
 //     type holds, such as `1` and `"1"`, are JSON text.
@@ -48,6 +45,6 @@
 //     becomes text such as `PT1.5S`.
 //
 // `make test-readers` passes a table of each type, and random tables, through a job in each language, and compares them
-// with DuckDB and pyarrow. `make test-spark` reads our files with Spark 4.1, which needs Java 17. Spark tells apart
-// columns whose names differ only in case if `spark.sql.caseSensitive` is set.
+// with DuckDB and pyarrow. `make test-spark` reads slicelane's files with Spark 4.1, which needs Java 17. Spark tells
+// apart columns whose names differ only in case if `spark.sql.caseSensitive` is set.
 package schema

@@ -1,25 +1,25 @@
-// Package xlsx reads one sheet of an Excel workbook as a table. It is apart so that a program which never slices does
-// not link it.
+// Package xlsx reads one sheet of an Excel workbook as a table. It is a package of its own so that a program which
+// never slices does not link it.
 //
-// A sheet is read as a stream, and gives the values that it stores. Whatever cannot be read is an error, never an empty
-// cell or an early end. The libraries for workbooks show what they can and pass over the rest, as a viewer should, so
-// this package uses only those for zip and XML.
+// A sheet is read as a stream. Whatever cannot be read is an error, never an empty cell or an early end. The libraries
+// for workbooks show what they can and pass over the rest, as a viewer should, so this package uses only those for zip
+// and XML.
 //
 // An `.xlsx` file is read like a table, with the same rules for titles and the header. Where a message or a reject
 // gives a line number, that is the row's number in the sheet. If more than one visible sheet has values, `--sheet` must
 // name one.
 //
-// A cell gives the value that it stores. Its format only tells the type, and never rounds. By what the sheet shows:
+// A cell gives the value that it stores. Its format only tells the type, and never rounds. For example:
 //
-//   - `12.35`, `12.5%`, `008` give `12.345`, `0.125`, `7.5`. Only the noise of binary arithmetic is dropped:
-//     `0.30000000000000004` is `0.3`.
-//   - `00123`, `012-34-5678` stay as they are. A whole number keeps the leading zeros of its format.
-//   - `21.11.26`, `Nov-26` give `2026-11-21`. With its time, if it has one. A day before 1900 stays a
-//     number, unless LibreOffice wrote it.
-//   - `9:00 AM` gives `09:00`, `09:00:00.750`. To the millisecond. Seconds are left out if they are zero and
-//     not shown.
-//   - `38:30` gives `38:30`. A duration, in hours.
-//   - `TRUE`, `#DIV/0!` stay as they are.
+//   - Cells that show `12.35`, `12.5%` and `008` may give `12.345`, `0.125` and `7.5`. Only the noise of binary
+//     arithmetic is dropped: `0.30000000000000004` is `0.3`.
+//   - `00123` and `012-34-5678` stay as they are, since a whole number keeps the leading zeros of its format.
+//   - A date that shows as `21.11.26` or `Nov-26` gives `2026-11-21`, with its time if it has one. A day before 1900
+//     stays a number, unless LibreOffice wrote it.
+//   - A time that shows as `9:00 AM` gives `09:00`, or to the millisecond `09:00:00.750`. Seconds are left out if they
+//     are zero and not shown.
+//   - A duration such as `38:30` stays in hours.
+//   - `TRUE` and `#DIV/0!` stay as they are.
 //
 // A merged cell has its value in its first column and row. Hidden rows and columns are read. `--decimal` applies only
 // to numbers that were typed as text.
@@ -31,5 +31,5 @@
 // A cell that cannot be read fails the batch too, and the message names it. A control character or a bare `&` in a text
 // is read as it stands.
 //
-// A large workbook and its texts are kept in temporary files meanwhile.
+// A large workbook and its texts are kept in temporary files while it is read.
 package xlsx

@@ -8,20 +8,21 @@
 //
 // The handler gets the ID as `r.ID`, to pass on as an idempotency key.
 //
-// What it is made of, by the flags:
+// What it is made of depends on the flags:
 //
-//   - Neither flag: the batch and the record's number, as `BATCH.N`. It is the same in every attempt and retry.
-//   - `--id NAME[,NAME]`: the job's name and the values of these columns or parameters. It is the same in every batch,
-//     file and format.
-//   - `--once` alone: the job's name, the whole text of the file, and the record's line number. It is the same for that
-//     file under any name, piped, compressed, or with other line endings.
+//   - Without `--id` or `--once`, it is the batch and the record's number, as `BATCH.N`. It is the same in every
+//     attempt and retry.
+//   - With `--id NAME[,NAME]`, it is made of the job's name and the values of these columns or parameters. It is the
+//     same in every batch, file and format.
+//   - With `--once` alone, it is made of the job's name, the whole text of the file, and the record's line number. It
+//     is the same for that file under any name, piped, compressed, or with other line endings.
 //
 // Prefer `--id`. Without it, one changed byte, even the date in a header line, makes all of a file's records new, and
 // the batch stops to ask. Parameters play no part either, so the same file is skipped even when you change them.
 // Records from a `Source` hook, `stage` or `--keys` have no file, so `--once` needs `--id` for them.
 //
-// The values are trimmed and then compared as text, so `7` and `007` are two IDs, and so are `p1` and `P1`. A record
-// with an empty value is rejected. Renaming the job, or naming other columns, changes every ID.
+// The values of `--id` are trimmed and then compared as text, so `7` and `007` are two IDs, and so are `p1` and `P1`. A
+// record with an empty value is rejected. Renaming the job, or naming other columns, changes every ID.
 //
 // A CSV or TSV file of rejects has each ID in the column `slicelane_id`, so a row that you correct and run again is
 // still the same record. If you change its `--id` values, empty that cell too, or the row is rejected. Run such a file
@@ -42,7 +43,7 @@
 // another command, or another file with other code, has last run under the job's name, since it would skip what only
 // that has done. `--again` then says that it is the same job.
 //
-// Where the IDs of each kind of job are kept:
+// Where the IDs are kept depends on the job:
 //
 //   - An `sqltx` job has them in your database's table `slicelane_ids`, in the job's own transaction. They prevent
 //     repeats even if slicelane's state is lost, or two state folders or stacks run the job.
@@ -58,20 +59,20 @@
 //
 // # Under --reuse
 //
-//   - A result is found by: The job's name, its version, its parameters less the passwords of connection strings, any
-//     `--id`, and the record's exact values. For a Go struct those are its fields alone. With `--keys` they include the
-//     file's version.
-//   - It must not depend on: Anything else, such as the record's line, its default ID, the time or the environment.
-//     Make a model's name a parameter.
-//   - Equal records in a batch: Cost one call.
-//   - Rejects and failures: Are tried again. A record that the job has skipped is skipped again.
-//   - With `--group-by`: A group is reused whole, or called whole.
-//   - A per-slice job: Is called with the records that have no result, and must say which record each output is for.
-//     One that does not is stopped at its first call.
-//   - A reused record: Counts in `records.done` and `records.reused`. It adds to no total, and uses no rate, quota or
-//     budget.
-//   - A result is kept: For `--keep` after its last use, and deleted up to a tenth later. `prune` leaves it.
+// A result is found by the job's name, its version, its parameters less the passwords of connection strings, any
+// `--id`, and the record's exact values. For a Go struct those are its fields alone. With `--keys` they include the
+// file's version. So a result must not depend on anything else, such as the record's line, its default ID, the time or
+// the environment. Make a model's name a parameter.
 //
-// Jobs that write through `sqltx` or `dynamotx` cannot use it. Storing a result costs one write, as under `--once`.
-// Reusing one costs no write, unless it was stored over a tenth of `--keep` ago.
+//   - Equal records in a batch cost one call.
+//   - Rejects and failures are tried again. A record that the job has skipped is skipped again.
+//   - With `--group-by`, a group is reused whole, or called whole.
+//   - A per-slice job is called with the records that have no result, and must say which record each output is for. One
+//     that does not is stopped at its first call.
+//   - A reused record counts in `records.done` and `records.reused`. It adds to no total, and uses no rate, quota or
+//     budget.
+//   - A result is kept for `--keep` after its last use, and deleted up to a tenth of that later. `prune` leaves it.
+//
+// Jobs that write through `sqltx` or `dynamotx` cannot use `--reuse`. Package worker says how results are stored and
+// found, and what that costs.
 package ids
