@@ -11,24 +11,25 @@
 //
 // # States
 //
-// A batch, by `state/controls.go`, `verdict.go` and `ending.go`:
+// The rules in controls.go, verdict.go and ending.go move a batch through these states:
 //
 //	          seal            last lot          all slices settled
 //	staging ───────► slicing ─────────► running ──────────────────► finishing ─┬─► succeeded
 //	                   ▲ │               ▲ │                           │       ├─► partial
 //	            resume │ ▼ pause, budget │ ▼                           │       ├─► failed ────┐ retry: back to slicing
-//	                   └──── paused ─────┘   ◄──── a damaged part ─────┘       └─► cancelled ─┘ or running, in a new round
+//	                   └──── paused ─────┘   ◄──── a damaged part ─────┘       └─► cancelled ─┘ or running (a new round)
 //
 // A batch begins in `staging` only if its records are added in pieces, with `stage`. A cancel, a fatal error or a limit
-// such as `--deadline` can stop it in any state left of `finishing`. That writes the verdict to come in the batch's
+// such as `--deadline` can stop it in any state before `finishing`. That writes the verdict to come in the batch's
 // field `Stop`. No call starts after that, and the batch is `finishing` once its slices have settled.
 //
-// A failed batch also records a `state.Obstacle` if a plain retry would fail in the same way: a limit that `retry` can
+// A failed batch also records a `fault.Obstacle` if a plain retry would fail in the same way: a limit that `retry` can
 // lift (`--max-rejects`, `--deadline`), or an input, output or ledger that no retry can mend, such as an input that has
-// changed. `control/advice.go` reads it to advise only a command that can work, and the web page to decide whether to
-// offer a retry. The `retry` command itself does not check it.
+// changed. A step of a flow may also be held up by an earlier one. `engine/control/advice.go` reads the obstacle to
+// advise only a command that can work, and the web page to decide whether to offer a retry. The `retry` command itself
+// does not check it.
 //
-// A slice, by `state/attempt.go` and `slice.go`:
+// Those in attempt.go and slice.go move a slice through these:
 //
 //	           claim                   each has an outcome
 //	pending ──────────► running ─────────────────────────────► done
@@ -39,6 +40,6 @@
 //	 │      the batch stops                                            │
 //	 └───────────────────────────── retry ─────────────────────────────┘
 //
-// A slice whose part is damaged is opened again. It is `pending` if its segments still have the results, or if its job
-// can safely run again, as `convert` and `sqltx` jobs can. Otherwise it is `failed`.
+// A slice that is done goes back to `pending` or `failed` if its part is damaged: see [LoseResults]. Package finalizer
+// lists the cases.
 package state

@@ -2,21 +2,21 @@
 // batch that is within its limits. Each is an object in a folder of its own, and not part of the batch's item.
 // An operator may write that item, whereas IAM can say who may write to a folder.
 //
-// An approval comes before the last lot, which is then the only one. The slicer saves its slices unreleased, and
-// reviews them: it asks the job's memory which are done, and adds up the rest. It then stores a waiver and goes on, or
-// pauses the batch with a question. An approver only stores an object, which the finalizer notices. Each names a digest
-// of the batch's input and settings.
+// Such a batch has only one lot, and the approval comes before its release. The slicer saves its slices unreleased, and
+// reviews them: it asks the job's index which records are done, and adds up the rest. It then stores a waiver and goes
+// on, or pauses the batch with a question. An approver only stores an object, which the finalizer notices. An approval
+// and a waiver each name a digest of the batch's input and settings.
 //
 // # What counts
 //
-//   - Amounts count without their sign, and over all currencies: So a credit hides no debit, and no `--sum` divides a
-//     batch into parts that are each below it.
-//   - Records that `--once` will skip do not count: For an `sqltx` job the slicer asks your database. If that does not
+//   - Amounts count without their sign, and over all currencies. So a credit hides no debit, and no `--sum` divides a
+//     batch into parts that are each below the limit.
+//   - Records that `--once` will skip do not count. For an `sqltx` job the slicer asks your database. If that does not
 //     answer, they count, and the approver is told. A record that repeats another of the same batch counts.
-//   - An amount that is missing or no number needs an approval, if the job would be given its record: It may be any.
-//     One that is only empty needs none.
-//   - Records that do not fit the job count too: A mended job would pay them.
-//   - The limit is for one batch: It cannot tell that someone has cut a file in two, so give 0 to have every batch
+//   - An amount that is missing or is no number could be any amount. So it needs an approval, if the job would be given
+//     its record. One that is only empty needs none.
+//   - Records that do not fit the job count too, since a mended job would pay them.
+//   - The limit is for one batch. It cannot tell that someone has cut a file in two, so give 0 to have every batch
 //     approved. `--limit` is refused.
 //
 // # What an approval proves

@@ -1,52 +1,52 @@
 // Package control is all that can be asked of a batch from outside: to start it, stage records for it, steer it and
-// look at it. The command, the page, the Go client and the triggers on AWS all go through it.
+// look at it. The command, the web page, the Go client and the triggers on AWS all go through it.
 //
 // # The same line again
 //
-// A batch's ID is the job's name and a hash of its identity: its input and the flags that change its result. So a
-// repeated trigger finds the same item. The batch's slices are stored under its random instance instead of the ID, so a
-// batch that expires and starts again shares nothing with its past.
+// A batch's ID is the job's name and a hash of its identity. So a repeated command line or trigger finds the same item.
+// The batch's slices are stored under its random instance instead of the ID, so a batch that expires and starts again
+// shares nothing with its past.
 //
-// A batch is known by its job, its input's path and version (or `--key`), and whatever changes its result: parameters,
-// a handler's path, COMMAND, input flags, grouping, `--id`, `--once`, `--limit`, `--out` and `--raw-cells`. These count
-// as the line gives them. The job's defaults do not, so a deploy that changes one starts no second batch; a batch keeps
-// those that it began with, except that a local one takes up edited limits.
+// The identity is the job, the input's path and version (or `--key`), and whatever changes the result: parameters, a
+// handler's path, the command of `exec`, input flags, grouping, `--id`, `--once`, `--limit`, `--out` and `--raw-cells`.
+// These count as the line gives them. The job's defaults do not, so a deploy that changes one starts no second batch; a
+// batch keeps those that it began with, except that a local one takes up edited limits.
 //
-// What the line does if its batch:
+// What the same line does depends on its batch:
 //
-//   - was interrupted or killed: Resumes it, and repeats no call that has returned. Pace and failure flags apply;
-//     `--slice-size` and `--lot` stay.
-//   - is paused at a `--budget` or `--pause-after`: Exits 4, or goes on if the line raises that limit or leaves it out.
-//     A line that has the budget sets it again after a `resume`. No line lifts `--pause-after 0`, or the job's own.
-//   - waits for approval: Exits 4, whatever it says of `--approve-over`.
-//   - is being run by another process: Exits 2. Other commands can still read and steer the batch.
-//   - has ended: Runs nothing, writes a `--rejects` file that is new or missing, and exits with the batch's code. It
-//     calls a `Finish` hook again that was given up. If the output is gone or changed, it says so and exits 1.
+//   - If that was interrupted or killed, the line resumes it, and repeats no call that has returned. Pace and failure
+//     flags apply; `--slice-size` and `--lot` stay as they were.
+//   - If it is paused at a `--budget` or `--pause-after`, the line exits 4, or goes on if it raises that limit or
+//     leaves it out. A line that has the budget sets it again after a `resume`. No line lifts `--pause-after 0`, or the
+//     job's own.
+//   - If it waits for approval, the line exits 4, whatever it says of `--approve-over`.
+//   - If another process is running it, the line exits 2. Other commands can still read and steer the batch.
+//   - If it has ended, the line runs nothing, writes a `--rejects` file that is new or missing, and exits with the
+//     batch's code. It calls a `Finish` hook again that was given up. If the output is gone or changed, it says so and
+//     exits 1.
 //
 // A line that differs only in `--out` also finds that batch, and writes its own file from it with no call. Under
-// `--once` it does not, since an output may itself be an order to pay. Any other line is a new batch, which is checked
-// for repeats.
+// `--once` it does not, since an output may itself be an order to pay. Nor does it for a repeatable job, which keeps no
+// second copy of its output. Any other line is a new batch, which is checked for repeats.
 //
-// The same line exits 2 if the version has changed since its batch ran, or if an unfinished batch lacks a safeguard
-// that the job now has. `resume` and `retry` go on all the same, and the summary then counts the records that each
-// version has done. `--again` starts anew. Under `--reuse` or `--repeatable`, a new version is simply a new batch.
+// The same line exits 2 if the job's version has changed since its batch ran, or if an unfinished batch lacks a
+// safeguard that the job now has. `resume` and `retry` go on all the same, and the summary then counts the records that
+// each version has done. `--again` starts anew. Under `--reuse` or `--repeatable`, a new version is simply a new batch.
 //
 // # Checks before the first record
 //
-// Each check fails the batch, before any record starts, unless this holds:
+// A batch that does not pass one of these checks fails before any record starts:
 //
-//   - `--expect-count N`: the input has N records.
-//   - `--expect-sum COLUMN=AMOUNT`: the column adds up to AMOUNT, including rows that will be rejected.
-//   - `Options.Verify`: your function returns nil for each file. It gets the lines above the header, the trailer and
-//     the records.
-//   - `--max-rejects 0`: every row can be decoded. A higher limit is also checked beforehand, if the batch has one of
-//     the checks above.
+//   - `--expect-count N` checks that the input has N records.
+//   - `--expect-sum COLUMN=AMOUNT` checks that the column adds up to AMOUNT, including rows that will be rejected.
+//   - `Options.Verify` must return nil for each file. It gets the lines above the header, the trailer and the records.
+//   - `--max-rejects 0` checks that every row can be decoded. A higher limit is also checked beforehand, if the batch
+//     has one of the other three checks.
 //
 // With a check, no record starts until the whole input has been read, whatever `--lot` says. If you expected the wrong
 // numbers, run the command with the right ones, which starts a new batch.
 //
-// `--trailer N` says that the last N lines of each file are not records, such as a line of totals. If they read as
-// records, the batch stops unless a check vouches for them.
+// A check also vouches for a `--trailer` whose lines read as records: see package detect.
 //
 // On a stack, `Verify` has under four minutes for a file. It is not called for a `Source`. It gets the records from
 // `stage` as one file, with no lines above or below. For a CSV or TSV file of rejects, which has no such lines either,
@@ -64,30 +64,31 @@
 //
 // # Order
 //
-// For a waiting batch, `status` names the one that it waits for. The wait counts towards its `--deadline`. At most
-// 2,000 batches can wait. Locally, a run that waits behind a batch whose process has gone carries that one on first. If
-// its input, its job's version or its environment has changed, the run exits 2 and says so.
+// Under `--serial`, a job's batches run one at a time. For a waiting batch, `status` names the one that it waits for.
+// The wait counts towards its `--deadline`. At most 2,000 batches can wait. Locally, a run that waits behind a batch
+// whose process has gone carries that one on first. If that batch's input, its job's version or its environment has
+// changed, the run exits 2 and says so.
 //
 // # Safeguards
 //
-// A flag or a request can make these options of a job stricter, but not weaker. It is refused with exit code 2, and so
-// is running a job of `slicelane.toml` by its file to leave them out, or to run it under another name with `once`.
+// A flag or a request can make some options of a job stricter, but not weaker. These are refused, with exit code 2:
 //
-// What is refused for each option of the job:
+//   - For a job with `once`, `--once=false`, and any `--id` other than the job's, even if it has none.
+//   - For a job with `id`, any other `--id`.
+//   - For `serial`, `none`, or `batches` in place of `records`.
+//   - For `expect_count` and `expect_sum`, another number.
+//   - For a `max_rejects` of 0, any other limit, until the input has passed that check.
+//   - For `approve_over`, a higher amount.
+//   - For `sum`, a `--sum` that leaves one of its columns out.
+//   - For `attempts` of 1, any other number.
+//   - For `keep`, a shorter time.
+//   - For `pause_after`, `none` or a higher number, also with `set` and `retry`. Only `resume` lifts it.
 //
-//   - `once`: `--once=false`, and any `--id` other than the job's, even if it has none.
-//   - `id`: Any other `--id`.
-//   - `serial`: `none`, and `batches` for `records`.
-//   - `expect_count`, `expect_sum`: Another number.
-//   - `max_rejects` of 0: Any other, until the input has passed that check.
-//   - `approve_over`: A higher amount.
-//   - `sum`: A `--sum` that leaves one of its columns out.
-//   - `attempts` of 1: Any other.
-//   - `keep`: A shorter time.
-//   - `pause_after`: `none` or a higher number, also with `set` and `retry`. Only `resume` lifts it.
+// It is also refused to run a job of `slicelane.toml` by its file, if that would leave out a safeguard or run a job
+// with `once` under another name.
 //
-// To weaken one, change the job or its entry in `slicelane.toml`. A batch that was released before its job had an
-// approval, or a lower limit, fails at its next slice unless it meets that.
+// To weaken a safeguard, change the job or its entry in `slicelane.toml`. A batch that was released before its job had
+// an approval, or a lower limit, fails at its next slice unless it meets that.
 //
 // # What became of a record
 //
@@ -102,15 +103,15 @@
 //
 // # History
 //
-// A name is the local account, the AWS caller, or who S3 says has made an upload. The person's own program supplies the
-// first two, so they are a record and no proof.
+// A batch's history says who has started, approved or steered it. A name there is the local account, the AWS caller, or
+// who S3 says has made an upload. The person's own program supplies the first two, so they are a record and not proof.
 //
-// `input_sha256` is that of the input's bytes as stored, or of a folder's files end to end. A batch has it if it has
-// IDs, sums or a check, up to 1 GiB and 200 files. For any input, `input_version` has its version in S3, or its size
-// and time.
+// `input_sha256` is the digest of the input's bytes as stored, or of a folder's files end to end. A batch has it if it
+// has IDs, sums or a check, up to 1 GiB and 200 files. For any input, `input_version` has its version in S3, or its
+// size and time.
 //
-// The history expires with the batch, but `summary.json` and `journal.jsonl` stay among its results. `prune` removes
-// those too, and says so first.
+// The history expires with the batch, but `summary.json` and `journal.jsonl` stay among its results, until `prune`
+// removes those.
 //
 // # Rejects again
 //

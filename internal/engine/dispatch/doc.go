@@ -22,6 +22,6 @@
 // eight may wait for one lane. Further ones have no message. Their finalizer looks two or three times a minute, and
 // lets them in when there is room.
 //
-// The two stay apart because of what they cost. Dedicated lanes need writes to their lanes' items and more reads, and a
-// batch without limits has no use for either.
+// There are two schedulers because of what they cost. Dedicated lanes need writes to their lanes' items and more reads,
+// and a batch without limits has no use for either.
 package dispatch

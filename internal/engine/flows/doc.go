@@ -1,5 +1,5 @@
-// Package flows keeps a flow and its steps in agreement. It holds no rule: those are in package state.
-// An operator's command does so at once, and the finalizer whenever it has looked at one of them.
+// Package flows keeps a flow and its steps in agreement. It holds no rule: those are in package state. An operator's
+// command brings them into agreement at once, and the finalizer does whenever it has looked at one of them.
 //
 // # How a flow is stored
 //
@@ -23,7 +23,7 @@
 // reached: mend it, and `retry`.
 //
 //   - Each step keeps its job's options: lanes, rate, attempts, groups, `reuse`, `once` and safeguards. A step that is
-//     part of two flows has one rate, and one memory.
+//     part of two flows has one rate, and one index for `once` or `reuse`.
 //   - A step waits for all of the one before. With a `lot`, it reads that one's slices as they are done, in order. A
 //     step that regroups, or checks its input, always waits.
 //   - A step that fails holds up the later ones, and `retry` goes on from there. Rejects do not: the flow then ends as
@@ -33,26 +33,27 @@
 //   - The summary has each step under `steps`, with its `outputs`. The flow's own `records` are the sums of its steps',
 //     so read the number of input rows from the first.
 //
-// Which steps a flag goes to:
+// Each flag goes to the steps that it concerns:
 //
-//   - Those for the input, slices, groups, IDs, checks and money, and `--pause-after`: The first step. When a step
-//     pauses, the whole flow does. To try all steps on a few records, use `--limit`, unless a step posts whole groups.
-//   - `--out`: The last step.
-//   - `--rejects`, `--budget`, `--deadline`, `--keep`: The flow as a whole.
-//   - `--param`: Each step that declares it.
-//   - `--lot`, `--reuse`, `--recurring`, `--serial`, and those for pace and failures: Every step. They lower a step's
-//     own lanes, rate and quota, and never raise them.
+//   - The first step gets the flags for the input, slices, groups, IDs, checks and money, and `--pause-after`. When a
+//     step pauses, the whole flow does. To try all steps on a few records, use `--limit`, unless a step posts whole
+//     groups.
+//   - The last step gets `--out` and `--raw-cells`.
+//   - The flow as a whole gets `--rejects`, `--budget`, `--deadline` and `--keep`.
+//   - Each step that declares a parameter gets its `--param`.
+//   - Every step gets `--lot`, `--reuse`, `--recurring`, `--repeatable`, `--serial`, `--max-rejects`, and the flags for
+//     pace and failures. They lower a step's own lanes, rate and quota, and never raise them.
 //
 // `pause`, `resume`, `cancel`, `retry` and `approve` take the flow. `set` and `export` also take `--step NAME`, and
 // `set --step` may raise that step's pace. `trace FLOW --line N` follows a line through every step to its outputs.
 //
-// A budget for a total that no step adds to pauses the flow once the last step that may spend has made 20 calls. If it
-// is a near miss of a name that a step does add to, that step pauses it.
+// A budget for a total that no step adds to pauses the flow once the last step that may spend has made 20 calls. If the
+// total's name is a near miss of one that a step does add to, that step pauses it.
 //
 // # Rejects
 //
 // Each reject names its step, and the line of the input that it comes of. Where a per-slice call has not said which
-// record an output is for, that is the line of its first record.
+// record an output is for, that is the line of the call's first record.
 //
 // `export FLOW --step NAME --rejects FILE.csv` writes one step's rejects. Correct that file and give it to the flow,
 // which then begins with that step. That is a batch of its own, so a step that regroups gets only those records, and
@@ -75,6 +76,9 @@
 // once, at records that the job has done outside the flow, in a batch that has not expired.
 //
 // # Calls that answer later
+//
+// A call may hand its records to a service and return `Later` with a token. The records then come back with that token,
+// for a look at whether the answer has come.
 //
 //   - Waiting uses no attempt, and on a stack no worker runs meanwhile. Locally the command keeps running; stop it, and
 //     the same line goes on.

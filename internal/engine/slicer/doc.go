@@ -27,7 +27,8 @@
 // only save time, and one that dies needs no repair. A slice ends at each partition's border whoever cuts it, so one
 // input and one set of flags give the same slices on any machine.
 //
-// One slicer reads the whole input if that is a compressed file or staged, with `--regroup`, `--limit` or `--keys`,
-// with `--once` but no `--id`, and for a job with a `Verify` hook. The same holds for an `sqltx` job, whose rows in the
-// database name slices as a single slicer cuts them. A folder of compressed files is still divided by file.
+// One slicer reads the whole input if that is a compressed file or is staged. So it does with `--regroup`, `--limit` or
+// `--keys`, and with `--once` but no `--id`. The same holds for a job with a `Verify` hook, and for an `sqltx` job,
+// whose rows in the database name slices as a single slicer cuts them. A folder of compressed files is still divided by
+// file.
 package slicer

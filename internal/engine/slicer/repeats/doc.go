@@ -19,8 +19,8 @@
 //
 // The check goes by the records' values, so neither a file's name and format nor a save in a spreadsheet hides a
 // repeat. A new `--key`, a schedule's new time, another parameter or another command makes the batch other work, and it
-// is not asked. A changed password does not. `--once` and `--reuse` know only the batches that had them, so under
-// `--once` the check still stops at any other.
+// is not asked. A changed password does not make it other work. `--once` and `--reuse` know only the batches that had
+// them, so under `--once` the check still stops at a repeat of any other batch.
 //
 // Each batch stores digests of its first thousand records, of up to some thousands of the rest, and of its first
 // thousand files. A later batch looks for those among all of its own records. So in a batch of over a thousand records
