@@ -8,17 +8,18 @@
 // unless it may be empty. It is read to its end and copied into the state folder first, so the same bytes are the same
 // batch. The copy is removed once no batch can need it.
 //
-// Before it makes a `.slicelane`, the command looks in a list under `~/.local/state/slicelane`, or `$XDG_STATE_HOME`.
-// It stops if the same handler or program has used another state folder for this input, or with `--once` or `--reuse`.
-// A folder that you name is never questioned. What a state folder holds is private, unless it is set up for a group
-// with `chmod g+s` or a default ACL.
+// The state folder is `.slicelane` unless you name another. Before the command makes one, it looks in a list under
+// `~/.local/state/slicelane`, or `$XDG_STATE_HOME`. It stops if the same handler or program has used another state
+// folder for this input, or for any input with `--once` or `--reuse`. A folder that you name is never questioned. What
+// a state folder holds is private, unless it is set up for a group with `chmod g+s` or a default ACL.
 //
 // If a local batch goes on in another working folder or with other environment variables than it last ran in, the
-// command warns and names them, since its job could give other results. Only a short digest of each value is stored.
+// command warns and names them, since its job could give other results. The web page asks first. Only a short digest of
+// each value is stored.
 //
-// Local state survives `kill -9`. Results are synced to disk before they appear, and the state and logs each second.
-// After a power cut the last second's calls may be made again, and a part may be damaged. Keep the state folder on a
-// local disk, since SQLite's write-ahead log does not work over a network. An output is joined in a hidden
+// Local state survives `kill -9`. Results are synced to disk before they appear, and the state and logs within a second
+// of a write. After a power cut the last second's calls may be made again, and a part may be damaged. Keep the state
+// folder on a local disk, since SQLite's write-ahead log does not work over a network. An output is joined in a hidden
 // `.slicelane-draft-*` file beside its name; resuming or cancelling a killed batch removes that.
 //
 // # Signals
@@ -36,24 +37,26 @@
 // `running`, `paused` and `stopped`. `--since` and `--older-than` take an age such as `12h` or `7d`, or a date such as
 // `2026-03-31` in your time zone.
 //
-// `prune` removes the local batches that ended over seven days ago, or over `--older-than`, with their histories and
-// their results in the state folder. Files that `--out` and `--rejects` put elsewhere stay. So does what `--once` and
-// `--reuse` need, but the check for repeats forgets those batches. It first lists them and asks; a script gives
-// `--yes`. A batch stays, with a line that says why, while its own `--keep` lasts, while it holds up a `--serial` job,
-// and while an unfinished batch reads its results. A stack removes its own batches after their `--keep`.
+// `prune` removes the local batches that ended over seven days ago, or before `--older-than`, with their histories and
+// their results in the state folder. Those include `summary.json` and `journal.jsonl`, as it says beforehand. Files
+// that `--out` and `--rejects` put elsewhere stay. So does what `--once` and `--reuse` need, but the check for repeats
+// forgets those batches. `prune` first lists the batches and asks; a script gives `--yes`. A batch stays, with a line
+// that says why, while its own `--keep` lasts, while it holds up a `--serial` job, and while an unfinished batch reads
+// its results. A stack removes its own batches after their `--keep`.
 //
 // # Exit codes
 //
 // These are the codes of `run` and `retry`, and of `resume`, `approve` and `submit` with `--wait`:
 //
-//   - 0: Succeeded.
-//   - 1: Failed or cancelled, and `Next:` says how to go on. Or `Finish` was given up, or a handler left work undone.
-//     Or the run itself had to stop, as when the disk of the state folder is full, and the same line resumes it.
-//   - 2: Wrong usage, a request that was refused, or a stop before a repeat. Nothing was done, but for earlier lots.
-//   - 3: Partial: finished, with rejects.
-//   - 4: Paused at a `--budget` or `--pause-after`, which `resume` lifts, or at a limit on a total that no call adds
-//     to. Or it waits for approval.
-//   - 130: Interrupted.
+//   - 0: the batch succeeded.
+//   - 1: it failed or was cancelled, and `Next:` says how to go on. Or `Finish` was given up, or a handler left work
+//     undone. Or the run itself had to stop, as when the disk of the state folder is full, and the same line resumes
+//     it.
+//   - 2: wrong usage, a request that was refused, or a stop before a repeat. Nothing was done, except in earlier lots.
+//   - 3: the batch is partial: it finished, with rejects.
+//   - 4: it is paused at a `--budget` or `--pause-after`, which `resume` lifts, or at a limit on a total that no call
+//     adds to. Or it waits for approval.
+//   - 130: it was interrupted.
 //
 // Other commands exit 0, 1 for an error, or 2. So do a `retry` and a `submit` that do not wait, except that a `submit`
 // whose batch has already ended exits with that batch's code.
@@ -68,35 +71,40 @@
 //	 "slices": {"total": 10, "done": 10, "failed": 0},
 //	 "input": "/data/in.csv", "output": "/data/out.jsonl", "rejects": "/data/bad.csv"}
 //
-// The value of each command:
+// `run`, `submit`, `stage`, `export` and the commands that steer a batch print that object. It has more fields than the
+// example shows:
 //
-//   - `run`, `submit`, `stage`, `export` and the controls: The object above, with `error`, `sums`, `totals`, `spent`,
-//     `errors`, `versions`, `key`, `params`, `started`, `ended`, `warnings`, `controls`, `layout`, `code`,
-//     `input_sha256`, `input_version` and `history` (`at`, `by`, `did`, `why`). While they apply: `approval` (`over`,
-//     `due`, `records`, `sums`, `skips`, `checks`, `submitters`, and then `by` and `at`), `outage` (`since`, `probes`,
-//     `next_probe`, `error`), `over_budget`, `paused_after`, `waits_for`, `auto_pace`, `rate_held` and `table_held`.
-//   - The same, for a flow: Also `outputs`, and `steps` with one such object for each. `errors`, `trace` and the
+//   - Any batch may have `error`, `sums`, `totals`, `spent`, `errors`, `versions`, `key`, `params`, `started`, `ended`,
+//     `warnings`, `controls`, `layout`, `code`, `input_sha256`, `input_version` and `history` (`at`, `by`, `did`,
+//     `why`).
+//   - While they apply, it has `approval` (`over`, `due`, `records`, `sums`, `skips`, `checks`, `unknown`,
+//     `submitters`, and once approved `by` and `at`), `outage` (`since`, `probes`, `next_probe`, `error`),
+//     `over_budget`, `paused_after`, `waits_for`, `auto_pace`, `rate_held` and `table_held`.
+//   - A flow also has `outputs`, and `steps` with one such object for each step. For a flow, `errors`, `trace` and the
 //     rejects add `step`, and `plan` and `jobs` add `steps`.
-//   - The same, with answers out: Also `records.waiting`. `status` and `errors` add `tokens` (`token`, `file`, `line`,
-//     `records`, `since`, `next_look`).
-//   - `list`: An array of those. It and `status` add `unattended` for a local batch that no process runs, and `staged`
-//     (`records`, `additions`) for one that is open for additions.
-//   - `prune`: `batches`, each with `batch`, `job`, `state`, `ended` and `removed`.
-//   - `status`: One, with `phase`, `last_commit`, `running`, `backing_off`, `trouble` and `next`.
-//   - `errors`: `batch`, `error`, `groups` (`cause`, `count`, `fate`, `records`, `lines`, `slices`, `first`, `latest`),
-//     `in_doubt` (`file`, `line`, `record`, `id`, `outcome`), `rejects`, `reject_groups` (`kind`, `reason`, `count`),
-//     and with `--all` `attempts`.
-//   - `trace`: `batch`, and `records` with `file`, `line`, `record`, `id`, `outcome`, `done_by`, `reused`, `reason`,
-//     `raw`, `amounts`, `in_doubt`, `at`, `code`, `outputs`, `more_outputs`, `paired`, `attempts` and `errors`. For a
-//     job those are the latest batch's, and `batches` has each, with its `input` and `started`.
-//   - `plan`: `job`, `files`, `bytes`, `layout`, `records`, `slices`, `calls`, `exact`, `sampled`, `unreadable`,
-//     `reasons`, `version`, `covers`, `reuse` (`records`, `of`, `exact`, `why`), `controls`, `seconds`,
-//     `request_dollars`, `slow_request_dollars` (if calls take 100 ms or more), `index_dollars`, `call_second_dollars`,
-//     `table_seconds` and `slow_table_seconds` (if a stack's table is the limit), and as `found` the batch if it
-//     exists.
-//   - `jobs`: An array of `job`, `description`, `params`.
-//   - `ui`: `url`, as soon as it listens.
-//   - `doctor`: An array of `check`, `ok`, `detail`, `fix`.
-//   - `init`: `dir`, `name`, `module` or `language`, `library`, and for a clone `url` and `commit`.
-//   - `build`: `template`.
+//   - A batch that waits for calls that answer later also has `records.waiting`. `status` and `errors` then add
+//     `tokens` (`token`, `file`, `line`, `records`, `since`, `next_look`).
+//
+// The other commands:
+//
+//   - `list` prints an array of such objects. It and `status` add `unattended` for a local batch that no process runs,
+//     and `staged` (`records`, `additions`) for one that is open for additions.
+//   - `status` prints one such object, and adds `phase`, `last_commit`, `running`, `backing_off`, `trouble` and `next`.
+//   - `prune` prints `batches`, each with `batch`, `job`, `state`, `ended` and `removed`.
+//   - `errors` prints `batch`, `error`, `groups` (`cause`, `count`, `fate`, `records`, `lines`, `slices`, `first`,
+//     `latest`), `in_doubt` (`file`, `line`, `record`, `id`, `outcome`), `rejects` and `reject_groups` (`kind`,
+//     `reason`, `count`). With `--all` it adds `attempts`.
+//   - `trace` prints `batch`, and `records` with `file`, `line`, `record`, `id`, `outcome`, `done_by`, `reused`,
+//     `reason`, `raw`, `amounts`, `in_doubt`, `at`, `code`, `outputs`, `more_outputs`, `paired`, `attempts` and
+//     `errors`. For a job those are the latest batch's, and `batches` has each batch, with its `input` and `started`.
+//   - `plan` prints `job`, `files`, `bytes`, `layout`, `records`, `slices`, `calls`, `exact`, `sampled`, `unreadable`,
+//     `reasons`, `version`, `covers`, `reuse` (`records`, `of`, `exact`, `why`), `controls`, `auto_pace`, `seconds`,
+//     `request_dollars`, `slow_request_dollars` (if calls take 100 ms or more), `index_dollars` and
+//     `call_second_dollars`. If a stack's table is the limit, it adds `table_seconds` and `slow_table_seconds`. If the
+//     batch exists, `found` holds it.
+//   - `jobs` prints an array of objects with `job`, `description` and `params`.
+//   - `ui` prints `url`, as soon as it listens.
+//   - `doctor` prints an array of objects with `check`, `ok`, `detail` and `fix`.
+//   - `init` prints `dir`, `name`, `module` or `language`, `library`, and for a clone `url` and `commit`.
+//   - `build` prints `template`.
 package cli

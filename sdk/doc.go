@@ -4,51 +4,56 @@
 // # Jobs in Python and JavaScript
 //
 // A job is named after its Python function or its JavaScript export. If a file has several, pick one with `FILE:NAME`.
-// A Python file that imports from its own package is loaded as a module of that, and `pkg.module:job` names one too.
-// Jobs of one name share their lanes and what `--once` remembers, so that stops a second file with the name. After a
-// batch fails, you can fix the file and `retry`.
+// A Python file that imports from its own package is loaded as a module of that package, and `pkg.module:job` names a
+// job too. Jobs of one name share their lanes and what `--once` remembers, so under `--once` a second file with the
+// same job name is stopped. After a batch fails, you can fix the file and `retry`.
 //
 // A record has `value`, `id`, `number`, `line` and `file`. A per-slice handler gets a slice, which has `records`,
 // `emit(record, value)`, `reject(record, reason)` and `skip(record)`. `emit` gives an output for one record, any number
 // of times, and those are written in the order of their records. The handler may instead return or yield outputs,
 // except under `--reuse`, which must know whose each is.
 //
-// Besides the flags, the options are `name`, `description`, `hold_group`, `params` and `setup`. Give a time in seconds,
-// or as text such as `"5m"`. In `params`, give each parameter its default, or an object with `default`, `description`,
-// `required` and `secret`. The hooks are only for Go.
+// A job's options are those of docs/flags.md, and also `name`, `description`, `hold_group`, `params` and `setup`. Give
+// a time in seconds, or as text such as `"5m"`. In `params`, give each parameter its default, or an object with
+// `default`, `description`, `required` and `secret`. Hooks such as `Source` and `Finish` are only for Go.
 //
 // # Values
 //
 // A handler that declares its fields gets them converted. For any other, a row of CSV is a dict or object of strings,
-// keyed by the header's names, and `--dates` and `--decimal` do not apply. Numbers in JSON input keep their digits:
+// keyed by the header's names, and `--dates` and `--decimal` do not apply. Python's dict finds a key in any letter
+// case, and has a Parquet file's values in the types that docs/formats.md lists. JavaScript gets JSON, in which dates
+// and bytes are strings.
 //
-//   - An integer. Python: `int`. JavaScript: A number, or a `bigint` past 2⁵³.
-//   - `10.50`. Python: `Decimal`. JavaScript: The number 10.5. If you return it unchanged under the same key, it is
-//     written as `10.50`, unless that call's input also spells it otherwise under that key.
-//   - More digits than a double has. Python: `Decimal`. JavaScript: The library's `Decimal`: `String()` gives its
-//     digits, and arithmetic uses the nearest double.
+// Numbers in JSON input keep their digits:
 //
-// When you return any of these, or `new Decimal("10.50")`, it is written as a JSON number with its digits.
-// docs/formats.md lists what else a handler may return.
+//   - An integer is an `int` in Python. In JavaScript it is a number, or a `bigint` past 2⁵³.
+//   - `10.50` is a `Decimal` in Python, and the number 10.5 in JavaScript. If you return that unchanged under the same
+//     key, it is written as `10.50`, unless the call's input also spells it otherwise under that key.
+//   - A number with more digits than a double has is a `Decimal` in both. In JavaScript that is the library's own
+//     class: `String()` gives its digits, and arithmetic uses the nearest double.
 //
-// If a handler returns what JSON cannot hold, such as a set or, outside Parquet, NaN, or over 256 MiB, its call has
-// been made and is not made again. The record becomes a reject marked `acted`, whose reason names the place:
-// `items[1].score: NaN cannot be written as JSON`. For a per-slice job, so do all the records of that call. JavaScript
-// never writes NaN as `null`.
+// When you return any of these, or `new Decimal("10.50")`, it is written as a JSON number with its digits. Package
+// internal/codec/schema says what else a handler may return.
+//
+// A result cannot be written if it is over 256 MiB, or if JSON cannot hold it, as with a set or, outside Parquet, NaN.
+// Its call has been made all the same, and is not made again. The record becomes a reject marked `acted`, whose reason
+// names the place: `items[1].score: NaN cannot be written as JSON`. For a per-slice job, so do all the records of that
+// call. JavaScript never writes NaN as `null`.
 //
 // # Versions
 //
 // A job's version says which code gave a result, as in `enrich.py sha256:1a2b3c4d5e6f`. `plan` lists what it covers.
-// Unless the option `version` names it, it is a digest of:
+// Unless the option `version` names it, it is a digest of the code:
 //
-//   - Python: the handler's file and the project's modules that it imports, also within a function. It leaves out
-//     comments, formatting, the limits in a job's decorator, other jobs' functions that this one does not name, the
-//     standard library and installed packages.
-//   - JavaScript: the handler's file and the project's files that it imports or requires, also within a function. It
-//     leaves out `node_modules`, except for packages that are linked into it.
-//   - Another program: its file.
-//   - `exec`, or a `command`: the command, and the files that its words name, also within `sh -c '...'`. Left out: A
-//     file after `>` or `tee`, or that ends in `.log`. A compiled program on the `PATH`. Whatever a script loads.
+//   - In Python it covers the handler's file and the project's modules that it imports, also within a function. It
+//     leaves out comments, formatting, other jobs' functions that this one does not name, the standard library and
+//     installed packages. It also leaves out the limits in a job's decorator, except `max_rejects` and `keep`.
+//   - In JavaScript it covers the handler's file and the project's files that it imports or requires, also within a
+//     function. It leaves out `node_modules`, except for packages that are linked into it.
+//   - For another program it covers the program's file.
+//   - For `exec`, or a `command` in `slicelane.toml`, it covers the command and the files that its words name, also
+//     within `sh -c '...'`. It leaves out a file that follows `>` or `tee` or ends in `.log`, a compiled program on the
+//     `PATH`, and whatever a script loads.
 //
 // Code that imports by a computed name covers the source files in its folder and the folders within. The digest is the
 // same in any folder, under any Python from 3.10, and on a stack. Go and `invoke` jobs have a version only if they are
@@ -56,11 +61,11 @@
 //
 // Under `--reuse`, the version also covers the files that the code reads as it is loaded, such as a prompt, if they are
 // in its folder or the working one. It leaves out those that are hidden, over 10 MB, or named like a key or a token.
-// Name any other file that a result depends on in `depends`, as one that is read in `setup` or within a call. So too a
-// module outside its folder that only `setup` puts on the path, and what a command runs by `-m` or after `cd`. Those
-// are added to any version, even a named one. In a handler they start from its own folder, in `slicelane.toml` from
-// that file's, and on a line from the current one. A command that writes to another file that it names has a new
-// version in each run, unless you give it a `version`.
+// Name any other file that a result depends on in `depends`, such as one that is read in `setup` or within a call. Do
+// the same for a module outside its folder that only `setup` puts on the path, and for what a command runs by `-m` or
+// after `cd`. Those are added to any version, even a named one. Their paths start from the handler's folder if the
+// handler names them, from the folder of `slicelane.toml` if that does, and from the current folder on a command line.
+// A command that writes to another file that it names has a new version in each run, unless you give it a `version`.
 //
 // You can edit code while a batch runs, and the processes that have started keep what they have loaded. The batch
 // stops, rather than mix two versions, if a new process loads other code, or if a file changes that is read later: one
@@ -80,18 +85,17 @@
 // to 32. `status` says when that holds the rate down. Then give `concurrency`, which uses threads in one process for
 // each lane, or `lanes`, which fixes the number of processes.
 //
-// If the process:
+// What a handler prints goes to standard error, or on a stack to the worker's log. When something goes wrong:
 //
-//   - prints: The text goes to standard error, or on a stack to the worker's log.
-//   - raises an error: The commands `errors` and `trace` show its traceback.
-//   - returns without awaiting work that it started: The record is done, and the run waits for that work.
-//   - fails in `setup`: The engine treats that as an outage, and no record uses an attempt.
-//   - dies in a call: That record uses an attempt, and its error has the exit status and the last lines printed.
-//     Earlier calls' results are kept.
-//   - dies while several calls run: None uses an attempt. The engine repeats them one at a time, to find the one at
-//     fault.
-//   - is still in a call at `--slice-timeout`: The engine kills it and its child processes. If it is also running calls
-//     of other slices, those first get 35 seconds to finish.
+//   - If the handler raises an error, the commands `errors` and `trace` show its traceback.
+//   - If it returns without awaiting work that it started, the record is done, and the run waits for that work.
+//   - If `setup` fails, the engine treats that as an outage, and no record uses an attempt.
+//   - If the process dies in a call, that record uses an attempt, and its error has the exit status and the last lines
+//     printed. Earlier calls' results are kept.
+//   - If it dies while several calls run, none uses an attempt. The engine repeats them one at a time, to find the one
+//     at fault.
+//   - If it is still in a call at `--slice-timeout`, the engine kills it and its child processes. If it is also running
+//     calls of other slices, those first get 35 seconds to finish.
 //
 // The process ignores SIGTERM, so that the engine can still stop it cleanly when a service manager signals every
 // process. While calls share a process, a thread that a Python handler starts by itself finds its call through
@@ -116,6 +120,8 @@
 // serves the batch, the batch stops. Otherwise the error is only in the worker's log. A process that crashes or is
 // killed at a timeout also loses such work, on a stack or locally.
 //
+// # Testing a handler
+//
 // A handler is still a plain function, which a test can call, and its parameters then have their defaults. Give a
 // per-slice one `Slice([Record(value)])` or `new Slice([{ value }])`, whose `emitted` then has pairs of a record and an
 // output. To test it through the real engine, use `run(job, records, *flags)` from `slicelane.testing` or
@@ -124,17 +130,17 @@
 //
 // # Scripts and notebooks
 //
-// The arguments of `run`:
+// The library's `run` starts a batch from a program, and waits for it. Its arguments are:
 //
-//   - The job: A function of `per_record` or `per_slice`, or whatever the command takes: `"convert"`,
+//   - The job, as a function of `per_record` or `per_slice`, or as whatever the command takes: `"convert"`,
 //     `"jobs/enrich.py"`, `"shop.jobs:enrich"`, or a name in `slicelane.toml`.
-//   - The input: A path, glob or `s3://` URL. A list or other iterable of records. In Python, a table of pandas,
-//     polars, pyarrow or DuckDB. Leave it out for a job that has its own source.
-//   - Options: The flags, named as a job's options are, and `out`, `rejects`, `params`, `limit`, `key` and `again`.
-//     `"none"` removes a limit of the job.
-//   - `state`: The state folder, in place of `.slicelane` or `SLICELANE_STATE`.
-//   - `stack`: The stack to submit to. It runs the deployed job that has the function's name, and so refuses a function
-//     of a notebook.
+//   - The input, as a path, a glob, an `s3://` URL, or a list or other iterable of records. Python also takes a table
+//     of pandas, polars, pyarrow or DuckDB. Leave it out for a job that has its own source.
+//   - The flags, named as a job's options are, and `out`, `rejects`, `params`, `limit`, `key` and `again`. `"none"`
+//     removes a limit of the job.
+//   - `state`, which names the state folder in place of `.slicelane` or `SLICELANE_STATE`.
+//   - `stack`, which names a stack to submit to. That runs the deployed job that has the function's name, and so
+//     refuses a function of a notebook.
 //
 // A table is passed as Parquet, which keeps its types. A pandas index becomes a column if it has a name. A frame that
 // pandas cannot write as Parquet, for lack of pyarrow or because a column mixes types, is passed as JSON.
@@ -146,19 +152,18 @@
 //
 // Progress, and what handlers print, goes to standard error, which a notebook shows under the cell.
 //
-// # How it ends
+// # How a run ends
 //
-// What `run` does if the batch:
-//
-//   - has succeeded, or is partial: Returns it. To have rejects fail it, give `max_rejects`.
-//   - has failed or was cancelled: Raises `Failed`. The same call raises it again; `error.batch.retry()` goes on with
-//     the records that are left.
-//   - has reached its `budget` or `pause_after`, or has a limit on a total that no call adds to: Raises `Paused`. The
-//     same call with a higher limit, or without one, goes on, unless only `resume` lifts it.
-//   - waits for approval: Raises `Paused`, until someone else has approved it.
-//   - is wrongly asked for, or would repeat records: Raises `Refused`. The message names the ways on, as flags.
-//   - cannot go on, as when the disk is full, or its output has been removed or changed: Raises `BatchError`, which the
-//     other three extend. Its `batch` is the batch so far, if there is one.
+//   - If the batch has succeeded, or is partial, `run` returns it. To have rejects fail it, give `max_rejects`.
+//   - If it has failed or was cancelled, `run` raises `Failed`. The same call raises that again; `error.batch.retry()`
+//     goes on with the records that are left.
+//   - If it has reached its `budget` or `pause_after`, or has a limit on a total that no call adds to, `run` raises
+//     `Paused`. The same call with a higher limit, or without one, goes on, unless only `resume` lifts it.
+//   - If it waits for approval, `run` raises `Paused`, until someone else has approved it.
+//   - If the request is wrong, or would repeat records, `run` raises `Refused`. The message names the flags with which
+//     to go on.
+//   - If the batch cannot go on, as when the disk is full, or its output has been removed or changed, `run` raises
+//     `BatchError`, which the other three extend. Its `batch` is the batch so far, if there is one.
 //
 // Ctrl-C, a notebook's stop button, SIGTERM and SIGHUP stop a local batch cleanly: the calls that have begun finish
 // first, unless you press Ctrl-C again. The signal then has its usual effect on your program, such as a
@@ -167,19 +172,19 @@
 //
 // # A batch
 //
-// `slicelane.batch(id)` returns an earlier batch in any state, by its ID or enough of the start of that. It takes
+// `slicelane.batch(id)` returns an earlier batch in any state, by its ID or enough of the start of its ID. It takes
 // `state` or `stack`. In JavaScript, await it and the methods.
 //
-//   - `id`, `summary`: The batch's ID, and what `--json` prints.
-//   - `outputs()`: A list of the outputs so far, in the order of their records, whatever the format of `out`. They are
-//     read from JSON, so a date is text.
-//   - `rejects()`: A list of the rejects, each with `line`, `record`, `error` and `raw`.
-//   - `to_arrow()`, `to_arrow(rejects=True)`: The outputs or the rejects as a `pyarrow.Table`. Only Python has it, and
-//     it needs pyarrow.
-//   - `retry(...)`: Runs the records that a failed or cancelled batch has left, and ends as `run` does. It takes
+//   - `id` is the batch's ID, and `summary` what `--json` prints.
+//   - `outputs()` lists the outputs so far, in the order of their records, whatever the format of `out`. They are read
+//     from JSON, so a date is text.
+//   - `rejects()` lists the rejects, each with `line`, `record`, `error` and `raw`.
+//   - `to_arrow()` gives the outputs as a `pyarrow.Table`, and `to_arrow(rejects=True)` the rejects. Only Python has
+//     it, and it needs pyarrow.
+//   - `retry(...)` runs the records that a failed or cancelled batch has left, and ends as `run` does. It takes
 //     `reject_failed`, and the options for pace, failures and limits.
 //
-// These hold all results in memory. For more than fits, give `out` and read that file.
+// The lists and tables hold all results in memory. For more than fits, give `out` and read that file.
 //
 // # Where the job runs
 //
@@ -191,13 +196,14 @@
 // `run` copies such a job into a file of its own, with what it uses. The rest of the script or notebook does not run
 // again, so a script needs no `__main__` guard.
 //
-// What its processes get of each thing that the job uses:
+// What the job uses reaches its processes in these ways:
 //
-//   - A module: The import, and what your top level has assigned to the module's names, as in `config.MODEL = "large"`.
-//   - A function or class of the notebook or script: Its source, and in turn what that uses.
-//   - Any other value: A copy of it as it is when you call `run`. So too the `decimal` context.
-//   - A value that cannot be pickled, such as a client: The assignment that made it, and later ones to its attributes,
-//     run again in each process.
+//   - A module is imported again, and gets what your top level has assigned to its names, as in
+//     `config.MODEL = "large"`.
+//   - A function or class of the notebook or script is copied as source, and so in turn is what it uses.
+//   - Any other value is copied as it is when you call `run`. So is the `decimal` context.
+//   - A value that cannot be pickled, such as a client, is made anew. The assignment that made it, and later ones to
+//     its attributes, run again in each process.
 //
 // `run` raises a `TypeError` that names the value if that is an open file, or if it cannot be pickled and a statement
 // such as `client.login()` may have changed it. Make such a value in the job's `setup`, under `global`. Calls that
@@ -220,6 +226,6 @@
 // # A JavaScript job in the script
 //
 // Each of the handler's processes loads the script, with its arguments, as far as its first `run`. Nothing after that
-// runs there, but all before it does, and the whole file counts in the job's version. So define the job above that
+// runs there, but all before it does, and the whole file counts in the job's version. So define the job before that
 // call, or better in a file that the script imports. The command loads a Python file that calls `run` in the same way.
 package sdk

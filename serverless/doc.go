@@ -6,11 +6,11 @@
 //
 // # Upload
 //
-// The batch runs with the job's defaults. Folder markers and hidden files such as `.DS_Store` and `_SUCCESS` are
-// ignored. Uploading the same bytes to the same S3 key again starts nothing new. Under another S3 key they start
-// another batch, which is checked for repeats like any other. With a KMS key, the ETag changes
-// at each upload, so slicelane compares S3's checksums instead. Both uploads must then have used the same kind of
-// checksum, as they do if one tool makes them.
+// An upload to `input/JOB/` in the stack's bucket starts a batch of that job, with the job's defaults. Folder markers
+// and hidden files such as `.DS_Store` and `_SUCCESS` are ignored. Uploading the same bytes to the same S3 key again
+// starts nothing new. Under another S3 key they start another batch, which is checked for repeats like any other. With
+// a KMS key, the ETag changes at each upload, so slicelane compares S3's checksums instead. Both uploads must then have
+// used the same kind of checksum, as they do if one tool makes them.
 //
 // Uploads wait in a queue that at most two slicers read, so a thousand at once do not use up the concurrency that the
 // workers need.
@@ -34,12 +34,12 @@
 // scheduled time gets one batch. This matters for a job that fetches its own records with a `Source` hook. Without the
 // time, today's request would be the same as yesterday's, so the slicer would find yesterday's batch and do nothing.
 //
-// A further schedule gives the slicer this:
+// The template has one schedule. There are three ways to add another:
 //
-//   - EventBridge Scheduler: a request with `"scheduled": "<aws.scheduler.scheduled-time>"`.
-//   - An EventBridge rule with an input transformer: a request with `scheduled` taken from `$.time`.
-//   - An EventBridge rule with no input: nothing. Name the rule `JOB` or `ANYTHING.JOB`, as in `nightly.invoices`. The
-//     job must have a `Source`.
+//   - Have EventBridge Scheduler send the slicer a request with `"scheduled": "<aws.scheduler.scheduled-time>"`.
+//   - Have an EventBridge rule send a request, with an input transformer that takes `scheduled` from `$.time`.
+//   - Point an EventBridge rule with no input at the slicer. Name the rule `JOB` or `ANYTHING.JOB`, as in
+//     `nightly.invoices`. The job must have a `Source`.
 //
 // The slicer fills in `{date}`, `{yesterday}`, `{year}`, `{month}`, `{day}`, `{hour}` and `{minute}` from the scheduled
 // time, in `input`, `out`, `rejects` and `params`. On 2 May 2026, `{yesterday}.csv` becomes `2026-05-01.csv`. It uses
@@ -47,17 +47,19 @@
 //
 // # Step Functions
 //
-// What becomes of a task that has passed `task_token`, by the state of its batch:
+// A task that passes `task_token` in its request waits for the batch:
 //
-//   - `succeeded` or `partial`: Succeeds. Its result is the `detail` of the completion event, so a Choice can look at
-//     `state`.
-//   - `failed` or `cancelled`: Fails with the error `BatchFailed` or `BatchCancelled`, and that detail as its cause.
-//   - has handled its records, but its `Finish` hook was given up: Fails with `BatchFailed` too. The same request, as
-//     in a redrive, calls the hook again.
-//   - has ended already: Gets that answer at once. A task that is repeated therefore runs no record twice, unless it
-//     says `again`.
-//   - is paused: Goes on waiting, so give it a timeout. A task that times out or is stopped leaves its batch running.
-//   - cannot start, as the request is wrong: Fails with the error `UsageError`.
+//   - If the batch ends as `succeeded` or `partial`, the task succeeds. Its result is the `detail` of the completion
+//     event, so a Choice can look at `state`.
+//   - If it ends as `failed` or `cancelled`, the task fails with the error `BatchFailed` or `BatchCancelled`, and that
+//     detail as its cause.
+//   - If it has handled its records, but its `Finish` hook was given up, the task fails with `BatchFailed` too. The
+//     same request, as in a redrive, calls the hook again.
+//   - If it has ended already, the task gets its answer at once. A task that is repeated therefore runs no record
+//     twice, unless it says `again`.
+//   - If it is paused, the task goes on waiting, so give it a timeout. A task that times out or is stopped leaves its
+//     batch running.
+//   - If it cannot start, as the request is wrong, the task fails with the error `UsageError`.
 //
 // A job with a `Source` has no input file to tell two executions apart, so add `"key.$": "$$.Execution.Name"`. After
 // you `retry` a failed batch, redrive the execution, and its task waits for the outcome of that retry.
@@ -73,8 +75,8 @@
 //
 // A function reads its secrets when it starts, and keeps them until Lambda retires it, so keep a rotated password's old
 // value valid for some hours. A function that cannot read a secret runs nothing. `submit` and the log say why, and
-// batches go on once you have mended it. Uploads wait for that for a day, and then go to the `FailureQueue`. For a
-// secret that only one job may see, use a pool.
+// batches go on once you have mended it. Uploads wait up to a day for that, and then go to the `FailureQueue`. For a
+// secret that only one job may see, use a pool: see package internal/project/build.
 //
 // With `Environment` or `Secrets`, a function sets the variables and then restarts its program. So a Go package's
 // `init` may run twice, the first time without them: check for a missing variable in `main`, and not in `init`.
@@ -91,7 +93,7 @@
 // one for each trial call that fails after that), `DeadLetters`, `BatchesStarted` (by an upload, a schedule or a
 // request), `BatchesEnded`, `BatchesPartial`, `BatchesFailed`, `BatchesStalled` and `FinishesAbandoned`.
 //
-// The runbook lists the alarms. They notify the SNS topic `AlarmTopicArn`. The alarm for a `partial` batch does so only
-// with `NotifyPartial=true`. Set `DailyJob` to a job that should run every day, and a further alarm goes off when no
-// batch of it has started for `DailyJobHours`. That alarm is also on from the deploy until the job's first batch.
+// docs/runbook.md lists the alarms. They notify the SNS topic `AlarmTopicArn`. The alarm for a `partial` batch does so
+// only with `NotifyPartial=true`. Set `DailyJob` to a job that should run every day, and a further alarm goes off when
+// no batch of it has started for `DailyJobHours`. That alarm is also on from the deploy until the job's first batch.
 package serverless

@@ -3,7 +3,7 @@
 // NOTIFY_URL is the address to which they are posted.
 //
 // `go test -v ./examples/notify` sends 3,000 records, on a simulated clock, to a server that accepts 50 in any second.
-// Each is accepted once. The last two rows show a rate that is set too high.
+// Each is accepted once. In this table of its results, the last two rows show a rate that is set too high.
 //
 //	Pace                              A call takes  Of the allowed rate  Answers of 429
 //	--rate 50                         40 ms         96%                  none

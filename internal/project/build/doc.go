@@ -1,28 +1,32 @@
-// Package build puts together the stack of a project that has a slicelane.toml: a folder
-// for each function, a zip of each folder, and a template with the pools. sam deploy takes the folders, and the Terraform module the zips.
+// Package build puts together the stack of a project that has a slicelane.toml: a folder for each function, a zip of
+// each folder, and a template with the pools. sam deploy takes the folders, and the Terraform module the zips.
 //
 // # Pools
 //
 // A stack runs jobs in a Lambda function called the worker. A pool is a further worker function, with its own queue,
 // role and log group, for jobs that need another runtime, memory size or permissions. It is a copy of the template's
-// `Worker`, changed by the settings below. A stack may have 15 pools.
+// `Worker`, changed by the pool's settings. A stack may have 15 pools.
 //
 // A `handler` that names no pool goes into one called `python`, `node` or, for any other program, `programs`. Other
 // jobs run on the stack's own worker. A local run ignores pools, and a handler inherits the command's environment.
 //
-// In `[pools.NAME]`:
+// The settings are under `[pools.NAME]` in `slicelane.toml`:
 //
-//   - `runtime`. Default: `python3.13` or `nodejs24.x`, to suit its handlers. One of Lambda's managed runtimes.
-//   - `code`. Default: The folders of its handlers. The folder to deploy. All but hidden files and virtual environments
-//     is copied, so keep data and keys out of it. From the project's top folder, only source files and executables are
-//     copied, unless you write `code = "."`.
-//   - `memory`, `lanes`. Default: The stack's `WorkerMemory` and `Lanes`. If the stack has `ReserveLanes`, these lanes
-//     are reserved concurrency too, on top of the stack's own.
-//   - `policies`. Default: The stack's `WorkerPolicies`. ARNs of managed policies for its role.
-//   - `environment`. Environment variables, as in `{ API_URL = "https://api.example.com" }`.
-//   - `secrets`. Variables to fill from Secrets Manager, as in `{ API_KEY = "name or whole ARN" }`. A secret under your
-//     own KMS key also needs `kms:Decrypt` in `policies`. A worker reads them before its first call, and keeps them
-//     until Lambda retires it.
+//   - `runtime` is one of Lambda's managed runtimes. By default it is `python3.13` or `nodejs24.x`, to suit the
+//     handlers.
+//   - `code` is the folder to deploy, by default the folders of the handlers. All but hidden files and virtual
+//     environments is copied, so keep data and keys out of it. From the project's top folder, only source files and
+//     executables are copied, unless you write `code = "."`.
+//   - `memory` and `lanes` are by default the stack's `WorkerMemory` and `Lanes`. If the stack has `ReserveLanes`,
+//     these lanes are reserved concurrency too, on top of the stack's own.
+//   - `policies` lists the ARNs of managed policies for the pool's role. By default they are the stack's
+//     `WorkerPolicies`.
+//   - `environment` sets environment variables, as in `{ API_URL = "https://api.example.com" }`.
+//   - `secrets` names variables to fill from Secrets Manager, as in `{ API_KEY = "name or whole ARN" }`. A secret under
+//     your own KMS key also needs `kms:Decrypt` in `policies`. A worker has them before its first call, and package
+//     serverless says how long it keeps them.
+//
+// # The build
 //
 // `make sam-deploy` first runs `slicelane build`, which:
 //
@@ -45,14 +49,15 @@
 // pool's code, or else in the nearest folder above it, and says which files it has used. It leaves out `slicelane`
 // itself, which the worker brings along.
 //
-// What `build` installs, by what a Python project has:
+// For Python, what `build` installs depends on the project:
 //
-//   - `dependencies` in `[project]`, or setuptools' dynamic ones from a `file`: Those, without extras and dependency
-//     groups.
-//   - That and a `requirements.txt`: Both together, so the versions in `requirements.txt` hold.
-//   - `[tool.poetry.dependencies]`, other dynamic dependencies, a dependency in `[tool.uv.sources]`, or an index of its
-//     own: Only `requirements.txt`. If that lists nothing, the build stops and names the command that exports it.
-//   - `uv.lock`, `poetry.lock` or `pdm.lock`: It does not read them. To deploy their versions, export them to
+//   - It installs the `dependencies` in `[project]`, or setuptools' dynamic ones from a `file`, without extras and
+//     dependency groups.
+//   - If there is also a `requirements.txt`, it installs both together, so the versions in `requirements.txt` hold.
+//   - It installs only `requirements.txt` if the project has `[tool.poetry.dependencies]`, other dynamic dependencies,
+//     a dependency in `[tool.uv.sources]`, or an index of its own. If that file lists nothing, the build stops and
+//     names the command that exports it.
+//   - It does not read `uv.lock`, `poetry.lock` or `pdm.lock`. To deploy their versions, export them to
 //     `requirements.txt`.
 //
 // pip takes only wheels: any that suits the pool's Python, the stack's processor and the runtime's glibc, which is

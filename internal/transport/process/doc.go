@@ -34,29 +34,31 @@
 // The program speaks first, and lists its jobs. Each has a `name`, a `per` of `record` or `slice`, and any options. A
 // program that cannot start sends `{"protocol":1,"error":"why"}` instead. A job may also have:
 //
-//   - `steps`: In place of `per`, the names of the program's other jobs that this one is a flow of.
-//   - `blocking`: If true, its requests are `parallel` only with a `concurrency`. A rate gets more processes instead.
-//   - `fields`, `output`: The types of what it reads of a record, and of its outputs' columns.
-//   - `code`: What its version is made of, if that is more than the program's file: a `digest` that changes with the
-//     code, the `files` that this covers, as `late` the absolute paths of those that are yet to be read, and as `read`
-//     those of the other files that it has read while it was loaded.
+//   - `steps`, in place of `per`, which names the program's other jobs that this one is a flow of.
+//   - `blocking`. If that is true, its requests are `parallel` only with a `concurrency`. A rate gets more processes
+//     instead.
+//   - `fields` and `output`, which give the types of what it reads of a record, and of its outputs' columns.
+//   - `code`, if its version is made of more than the program's file. In that, `digest` changes with the code, and
+//     `files` lists what the digest covers. `late` has the absolute paths of those that are yet to be read, and `read`
+//     those of the other files that the program has read while it was loaded.
 //
 // # A request
 //
-// A request is this header line, then its records.
+// A request is a header line, and then its records. In the header:
 //
-//   - `call`: The request's number, which each of its answers repeats.
-//   - `job`: The job's name. One process is only ever asked for one job.
-//   - `setup`: True in the first request, which has no records. Send one answer when ready.
-//   - `batch`, `slice`, `attempt`, `params`: The batch's ID, the slice's number from 0, the attempt's from 1, and the
-//     parameters.
-//   - `records`: The number of lines that follow, each `[value, id, number, line, file]`.
-//   - `until`: A time in Unix seconds. After it, answer `unstarted` instead of starting a call. Unless the request is
+//   - `call` is the request's number, which each of its answers repeats.
+//   - `job` is the job's name. One process is only ever asked for one job.
+//   - `setup` is true in the first request, which has no records. Send one answer when ready.
+//   - `batch` is the batch's ID, `slice` the slice's number from 0, and `attempt` the attempt's from 1. `params` has
+//     the parameters.
+//   - `records` is the number of lines that follow, each `[value, id, number, line, file]`.
+//   - `until` is a time in Unix seconds. After it, answer `unstarted` instead of starting a call. Unless the request is
 //     `parallel`, always make its first call.
-//   - `parallel`: If true, other requests may come before this one is answered. Run them side by side.
-//   - `types`: For a job without `fields`, the types of the columns of each Parquet file, by the `file` of its records.
-//   - `token`: That of an earlier answer `later` for these records. The request is then one call.
-//   - `nan`: If true, an output may have `"NaN"`, `"+Inf"` or `"-Inf"` for a double.
+//   - `parallel`, if true, says that other requests may come before this one is answered. Run them side by side.
+//   - `types` is for a job without `fields`. It has the types of each Parquet file's columns, by the `file` of its
+//     records.
+//   - `token` is that of an earlier answer `later` for these records. The request is then one call.
+//   - `nan`, if true, lets an output have `"NaN"`, `"+Inf"` or `"-Inf"` for a double.
 //
 // A call is one use of your handler, and gets one answer. For a per-slice job, all the request's records are one call.
 // For a per-record job, each record is a call. Make them in order, and send each answer before you start the next call:
@@ -64,21 +66,25 @@
 //
 // # An answer
 //
-// By its `outcome`:
+// An answer without an `outcome` says that the call's records are done. Its `output` is their output, and `null` is
+// none. An array `outputs` gives any number instead.
 //
-//   - None, with `output`: the record is done. `null` is no output. An array `outputs` gives any number instead.
-//   - `reject`, with `error`. Reject the call's records.
-//   - `reject`, with `"acted":true`, `error`. The handler returned, but its result cannot be written. The records are
-//     rejected as acted, and the call is not made again.
-//   - `skip`. They need no work.
-//   - `wait`, with `seconds`, `error`. The system that you call is busy, and did not act. The call is repeated later:
-//     with 0 seconds, after a growing back-off. This ends the request.
-//   - `later`, with `token`, `seconds`. The records have been handed over, and come again after that time. This ends
-//     the request.
-//   - `stop`, with `error`. Stop and fail the batch. This ends the request.
-//   - `error`, with `error`, with the cause on its first line. The call failed, and uses an attempt. This ends the
-//     request.
-//   - `unstarted`. `until` has passed, so this call was not made. This ends the request.
+// Two outcomes let the request go on:
+//
+//   - `reject` rejects the call's records, with the reason in `error`. With `"acted":true` it says that the handler
+//     returned, but its result cannot be written. The records are then rejected as acted, and the call is not made
+//     again.
+//   - `skip` says that they need no work.
+//
+// The others end the request:
+//
+//   - `wait`, with `seconds` and `error`, says that the system that you call is busy, and did not act. The call is
+//     repeated later: with 0 seconds, after a growing back-off.
+//   - `later`, with `token` and `seconds`, says that the records have been handed over. They come again after that
+//     time.
+//   - `stop`, with `error`, stops the batch, which fails.
+//   - `error` says that the call failed, and uses an attempt. Put the cause on the first line of the field `error`.
+//   - `unstarted` says that `until` has passed, so this call was not made.
 //
 // Any answer may have `totals`: pairs of strings, a name and an amount. Send them also for a call that fails, since
 // budgets and quotas count all that is spent.
@@ -111,14 +117,14 @@
 //
 // How JSON spells each type:
 //
-//   - `boolean`, `string`, `json`, `list`, `struct`, `map`: As JSON has them. A map's keys are strings.
-//   - `integer`, `int8` to `int32`, `uint8` to `uint64`, `double`, `float`: A number. `number` is for a returned value
-//     that may be any of them.
-//   - `decimal`, `decimal(P,S)`: A number, or its digits as a string, which is how a declared field comes.
-//   - `date`, `timestamp`, `local_timestamp`, `time`, `utc_time`: ISO 8601. The last four may end in `(ms)`, `(us)` or
-//     `(ns)`.
-//   - `bytes`, `bytes(N)`, `interval`: Base64.
-//   - `uuid`, `json_text`: A string.
+//   - `boolean`, `string`, `json`, `list`, `struct` and `map` are as JSON has them. A map's keys are strings.
+//   - `integer`, `int8` to `int32`, `uint8` to `uint64`, `double` and `float` are numbers. The type `number` is for a
+//     returned value that may be any of them.
+//   - `decimal` and `decimal(P,S)` are a number, or its digits as a string, which is how a declared field comes.
+//   - `date`, `timestamp`, `local_timestamp`, `time` and `utc_time` are in ISO 8601. The names of the last four may end
+//     in `(ms)`, `(us)` or `(ns)`.
+//   - `bytes`, `bytes(N)` and `interval` are in base64.
+//   - `uuid` and `json_text` are strings.
 //
 // With `fields`, a record's value is an object with exactly those names. An optional one that is missing or empty is
 // left out.
@@ -128,14 +134,14 @@
 // A program, like a Python or JavaScript handler or a command, runs within the worker's limits there. The stack's tests
 // impose those that AWS documents or users have reported. None of this has run on AWS.
 //
-//   - Only `/tmp` can be written: `HOME` is `/tmp`, unless the pool's `environment` sets it.
-//   - There is no `/dev/shm`: Python's `multiprocessing.Pool`, `Queue` and `Lock` fail. Threads and `asyncio` work.
-//   - 1,024 descriptors, and 1,024 processes and threads: A lane runs at most 512 calls at once, whatever
-//     `--concurrency` or the rate asks for. Add lanes for more.
-//   - Every process is frozen between invocations: Finish a call's work before you answer it. Timers fire late, and
+//   - Only `/tmp` can be written. `HOME` is `/tmp`, unless the pool's `environment` sets it.
+//   - There is no `/dev/shm`, so Python's `multiprocessing.Pool`, `Queue` and `Lock` fail. Threads and `asyncio` work.
+//   - A function has 1,024 descriptors, and 1,024 processes and threads. So a lane runs at most 512 calls at once,
+//     whatever `--concurrency` or the rate asks for. Add lanes for more.
+//   - Every process is frozen between invocations, so finish a call's work before you answer it. Timers fire late, and
 //     idle connections may be dead.
-//   - A pool's jobs share one container's memory and threads: When another job runs, a job keeps at most one warm
-//     process, and none that has had over 32 requests at once. The others get the end of descriptor 3.
-//   - Process groups may be refused: The engine then kills a process's descendants, and those that have inherited its
+//   - A pool's jobs share one container's memory and threads. So when another job runs, a job keeps at most one warm
+//     process, and none that has had over 32 requests at once. For the others, the engine closes descriptor 3.
+//   - Process groups may be refused. The engine then kills a process's descendants, and those that have inherited its
 //     variable `SLICELANE_CHILD_…`. It misses one that has lost both its parent and that variable.
 package process

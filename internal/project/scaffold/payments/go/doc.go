@@ -1,2 +1,2 @@
-// Package jobs is the part of a new Go project's that init --payments adds. This file stays behind.
+// Package jobs holds the job that init --payments adds to a new Go project. This file is not copied there.
 package jobs
