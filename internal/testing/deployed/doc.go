@@ -8,13 +8,13 @@
 //
 // `make test-account` runs the tests of `make test-deployed` in the account of your profile. It has never been run.
 //
-//   - `make test-account ON=STACK`: Runs a dozen small batches of `convert` and `invoices` on that stack, and leaves
-//     them and their files. Some end as failed or cancelled, which sets its alarms off. It also deploys two small
-//     stacks, a listener for the events and the example flow, and removes them again. Costs, by list prices: A few
-//     cents.
-//   - `make test-account`: Also deploys and removes four stacks of its own, named `slicelane-test-*`, for the upgrade,
-//     the schedule and the projects. It needs the right to create IAM roles. Costs, by list prices: Under a dollar:
-//     some 10,000 requests, and their alarms and metrics for an hour.
+// With `ON=STACK` it runs a dozen small batches of `convert` and `invoices` on that stack, and leaves them and their
+// files. Some end as failed or cancelled, which sets the stack's alarms off. It also deploys two small stacks, a
+// listener for the events and the example flow, and removes them again. By list prices that costs a few cents.
+//
+// Without `ON` it also deploys and removes four stacks of its own, named `slicelane-test-*`, for the upgrade, the
+// schedule and the projects. It needs the right to create IAM roles. By list prices that costs under a dollar, for some
+// 10,000 requests, and the stacks' alarms and metrics for an hour.
 //
 // # What has run
 //
@@ -23,49 +23,59 @@
 // with calls that are wrong on purpose. If AWS finds the mistake before it looks at the role, a missing right passes
 // there.
 //
-//   - `make test-deployed`. On: MiniStack 1.5.33, whose own CloudFormation, event source mappings, triggers, Scheduler
-//     and Step Functions drive the x86_64 functions. What runs: `sam validate --lint`, `build`, `deploy` and `delete`
-//     of SAM CLI 1.170.0, for this repository and for a project in each language. Through the command and S3: upload,
-//     submit, schedule, `--lanes`, pause, retry, records that always fail, `--once`, the event, `doctor --prove`, the
-//     example flow, variables, secrets, `KeepData`, and an upgrade from the last release with a batch under way. A
-//     Python job that needs pydantic from its `pyproject.toml`. The Terraform module with a pool, applied, changed and
-//     destroyed by OpenTofu 1.11.5.
-//   - `make test-aws`. On: moto 5.1.22 and AWS's runtime interface emulator, with Chromium for the web page. What runs:
-//     The code that calls AWS, with injected faults. Each trigger and source, and each command with `--stack`. Killed
-//     workers, slicers out of time, the redrive policies. Python and Node pools with packages and a secret. `doctor
-//     --prove`, with denied calls and a pool that cannot load. The size of each policy, with 15 pools and the longest
-//     names. Slicing and joining by several functions at once, with the size thresholds lowered for the purpose.
-//   - `make test-localstack-host`. On: LocalStack 4.14.0 without Docker for S3, SQS, EventBridge, CloudFormation,
-//     Secrets Manager and STS, and moto for DynamoDB. What runs: The tests of `make test-aws`. LocalStack misplaces
-//     names that are not ASCII in a listing. `infra/emulator.py` mends that here, but not for `make test-localstack`.
-//   - `make test-arm64`. On: moto and qemu-user. What runs: Two batches on the arm64 functions.
+// `make test-deployed` runs on MiniStack 1.5.33, whose own CloudFormation, event source mappings, triggers, Scheduler
+// and Step Functions drive the x86_64 functions. It covers:
 //
-// The last three run every function under Lambda's limits, as AWS documents them or users have reported: refused system
-// calls, no `/dev/shm`, only `/tmp` to write to, an unprivileged user, 1,024 descriptors and threads, the memory limit,
-// and a freeze between invocations. That needs Linux 5.14 with user namespaces. `make test-release` shows that the
-// earlier releases start no Python or command job there.
+//   - `sam validate --lint`, `build`, `deploy` and `delete` of SAM CLI 1.170.0, for this repository and for a project
+//     in each language.
+//   - Through the command and S3: upload, submit, schedule, `--lanes`, pause, retry, records that always fail,
+//     `--once`, the event, `doctor --prove`, the example flow, variables, secrets, `KeepData`, and an upgrade from the
+//     last release with a batch under way.
+//   - A Python job that needs pydantic from its `pyproject.toml`.
+//   - The Terraform module with a pool, applied, changed and destroyed by OpenTofu 1.11.5.
 //
-// The emulators fall short of AWS in these ways:
+// `make test-aws` runs on moto 5.1.22 and AWS's runtime interface emulator, with Chromium for the web page. It covers:
 //
-//   - Mended in MiniStack, by `infra/local.py`: Its CloudFormation drops reserved concurrency and `RecursiveLoop` and
-//     keeps `MaximumConcurrency` as text, its Scheduler leaves the time unfilled, a deploy kills running invocations, a
-//     task does not fail with its function, and it ignores `AWS_LAMBDA_EXEC_WRAPPER`. The wrapper is started from its
-//     layer, with the machine's Python or Node.
-//   - Wrong in MiniStack, and left: It ignores the range of a read by version, so an input bucket with versioning is
-//     only tested on moto.
-//   - Imitated by the tests themselves, in the last three targets above: Event source mappings, schedules, asynchronous
-//     retries, Step Functions, a managed runtime's start of the wrapper, and Lambda's answers to `doctor`. In place of
-//     IAM, the tests compare each call with the template's role or policy, and fail if an allowed action is never used.
-//   - Imitated by a stub: The changing ETags of a KMS key, an archived object and a download that stalls.
-//   - Created or linted, but with no effect: The VPC, KMS, the boundary, tracing, alarms, the dashboard, lifecycle
-//     rules and the bucket's and queue's policies. The GitHub workflow is only linted.
-//   - Never run: `make test-account`. Terraform itself, since the module is tested with OpenTofu. Installing moto with
-//     pip. Every target below.
+//   - The code that calls AWS, with injected faults.
+//   - Each trigger and source, and each command with `--stack`.
+//   - Killed workers, slicers out of time, and the redrive policies.
+//   - Python and Node pools with packages and a secret.
+//   - `doctor --prove`, with denied calls and a pool that cannot load.
+//   - The size of each policy, with 15 pools and the longest names.
+//   - Slicing and joining by several functions at once, with the size thresholds lowered for the purpose.
 //
-// These need Docker:
+// `make test-localstack-host` runs the tests of `make test-aws` without Docker. It uses LocalStack 4.14.0 for S3, SQS,
+// EventBridge, CloudFormation, Secrets Manager and STS, and moto for DynamoDB. LocalStack misplaces names that are not
+// ASCII in a listing. `infra/emulator.py` mends that for this target, but not for `make test-localstack`.
 //
-//   - `make test-localstack`: The tests of `make test-aws`, on LocalStack 4.14.0 alone.
-//   - `make localstack-deploy`: `sam deploy` to LocalStack.
-//   - `make localstack-invoke FUNCTION=Slicer EVENT=events/upload.json`: `sam local invoke` against that stack. The
+// `make test-arm64` runs two batches on the arm64 functions, with moto and qemu-user.
+//
+// All but the first of these four targets run every function under Lambda's limits, as AWS documents them or users have
+// reported. Package sandbox lists those, and what it needs of Linux. To show that the limits have an effect,
+// `make test-release` gives a command job to the workers of format 2, which must fail to start it.
+//
+// # Where the emulators fall short
+//
+//   - `infra/local.py` mends these faults of MiniStack. Its CloudFormation drops reserved concurrency and
+//     `RecursiveLoop`, and keeps `MaximumConcurrency` as text. Its Scheduler leaves the time unfilled. A deploy kills
+//     running invocations, and a task does not fail with its function. It ignores `AWS_LAMBDA_EXEC_WRAPPER`, so the
+//     script starts the wrapper from its layer, with the host's Python or Node.
+//   - One fault of MiniStack is not mended. It ignores the range of a read by version, so an input bucket with
+//     versioning is only tested on moto.
+//   - In the other three targets, the tests themselves imitate event source mappings, schedules, asynchronous retries,
+//     Step Functions, a managed runtime's start of the wrapper, and Lambda's answers to `doctor`. In place of IAM, they
+//     compare each call with the template's role or policy, and fail if an allowed action is never used.
+//   - A stub imitates the changing ETags of a KMS key, an archived object and a download that stalls.
+//   - The VPC, KMS, the boundary, tracing, alarms, the dashboard, lifecycle rules and the bucket's and queue's policies
+//     are created or linted, but have no effect. The GitHub workflow is only linted.
+//
+// # What has never run
+//
+// Besides `make test-account`, Terraform itself has never run, since the module is tested with OpenTofu. Nor has the
+// installing of moto with pip, or any of these targets, which need Docker:
+//
+//   - `make test-localstack` runs the tests of `make test-aws` on LocalStack 4.14.0 alone.
+//   - `make localstack-deploy` runs `sam deploy` against LocalStack.
+//   - `make localstack-invoke FUNCTION=Slicer EVENT=events/upload.json` runs `sam local invoke` against that stack. The
 //     samples expect `events/sample.csv` in `input/convert/`, and `JOB` and `BATCH` replaced.
 package deployed

@@ -8,5 +8,5 @@
 // mappings, the triggers, and the retries of an asynchronous call. Every call
 // that a function or the command makes is compared with its policy.
 //
-// make test-release runs the same harness with the last release's command, client or functions.
+// make test-release runs the same harness with each earlier release's command, client or functions.
 package e2e

@@ -27,9 +27,9 @@
 // failure prints the command that replays its seed.
 //
 // To show that the simulation can fail, `make mutants` builds mutants: engines with one rule broken in each, listed in
-// `internal/testing/sim/mutants_test.go`. They cover claims and the ending, the log, leases, failures and outages, the
-// controls, repeats, `--once`, `--reuse` and flows. It passes only if each draws the expected complaint, within 2,000
-// seeds or from the scripted test that it names.
+// mutants_test.go. They cover claims and the ending, the log, leases, failures and outages, the controls, repeats,
+// `--once`, `--reuse` and flows. It passes only if each draws the expected complaint, within 2,000 seeds or from the
+// scripted test that it names.
 //
 // # The edges of each promise
 //
@@ -45,45 +45,47 @@
 //  3. Output is in input order, whole, and can be had again. It appears whole under its name or not at all, and damaged
 //     data never reaches it. Until the batch expires, `export` writes its results with their types, whatever became of
 //     `--out`. `--regroup` orders by group. A failed or cancelled batch has rejects and no output. A later batch may
-//     replace the file. An output of several files is whole once its manifest appears. `convert` keeps no second copy,
-//     and nor did batches that ended before format 3: `export` reads their output. What format 1 stored has no
-//     checksum.
+//     replace the file. An output of several files is whole once its manifest appears. A repeatable job such as
+//     `convert` need keep no second copy, and a batch that has ended under format 1 or 2 has none: `export` then reads
+//     the output. Data in format 1 has no checksum.
 //  4. No input is done twice by accident. The same line or trigger continues the same batch. Any other batch that would
 //     repeat a whole file, or over half of its own or an earlier batch's records, stops first, unless the job or the
 //     line says what to do about repeats. The check goes by a sample, and only `--once` is exact to the record. A batch
 //     is forgotten 30 days after its end, or after its `--keep`. Each stack or state folder checks for itself.
 //  5. No more of a job's handlers run at once than it has lanes, and none faster than its rate, over all its batches.
 //     If batches ask for different `--lanes` or `--rate`, the largest holds. A batch with neither is limited only by
-//     the number of workers, and runs on top of the others' limit. Each stack or state folder counts for itself. 4
+//     the number of workers, and runs on top of the others' limit. Each stack or state folder counts for itself. Four
 //     lanes with `--concurrency 10` make 40 calls at once, and a rate given alone sets its own bound.
 //  6. Every batch ends, once in each round. Lost messages, dead letters and killed functions need no operator, and a
 //     dead worker's slice is free within a minute. The announcement and the `Finish` hook can repeat. The finalizer and
 //     its schedule must be able to run. A paused batch waits for `resume`. Under `--serial`, a batch waits until a
-//     failed one ahead of it is retried or cancelled. A `--deadline` ends either wait. A local one moves only while a
+//     failed one ahead of it is retried or cancelled. A `--deadline` ends either wait. A local batch moves only while a
 //     process runs it.
 //  7. A retry erases nothing. Each attempt's error stays readable, and a crash is recorded as one. An error keeps its
 //     first and last 1,000 bytes, until the batch expires.
 //  8. A call that has returned is not made again. Its outcome is stored within 10 ms locally, and 100 ms plus one write
 //     on a stack. While the log lags by more, no call starts. A crash repeats only the calls in flight and those of
-//     that moment, and the batch names each as in doubt. No signal that can be caught, and no fault in a result,
-//     repeats any. No record outside its group loses an attempt or is rejected because another fails. Calls quicker
-//     than that are announced ahead, so more may be in doubt than were made. A per-slice call fails as a whole. With
-//     `sqltx` or `dynamotx`, a call has returned once its transaction has committed, and a group's `dynamotx` writes
-//     commit together. A local power cut can undo the last second of a log, which puts the rest of its slice in doubt,
-//     and the ends of the slices of that second.
+//     that moment, and the batch names each as in doubt. Calls that are quicker than the storing of an outcome are
+//     announced ahead, so more may be in doubt than were made. No signal that can be caught, and no fault in a result,
+//     repeats a call. When a record fails, no record outside its group loses an attempt or is rejected for that. A
+//     per-slice call fails as a whole. With `sqltx` or `dynamotx`, a call has returned once its transaction has
+//     committed, and a group's `dynamotx` writes commit together. A local power cut can undo the last second of a log,
+//     which puts the rest of its slice in doubt, and the ends of the slices of that second.
 //  9. An outage is waited out, on one worker or a thousand. While every call fails, the batch makes one trial call at a
-//     time, and uses up no attempts. Records that are known to be bad are not taken for one. The evidence is five
+//     time, and uses up no attempts. Records that are known to be bad are not taken for an outage. The evidence is five
 //     failures in a row of records that have not failed before, so with fewer records or groups left an outage looks
 //     like bad records. After `--outage` the batch fails, unless only records that have failed are left: those follow
-//     `--on-failure`. One that has had no success in its round fails within seconds. 10. With `--once`, a job does a
-//     record once, over all its batches, whatever file, name or command line brings it. A record is forgotten after 400
-//     days, or a longer `--keep`. A batch without `--once` skips nothing, and only promise 4 guards its records. Each
-//     stack or state folder remembers for itself, except with `sqltx`. A record that is in doubt has not been done. 11.
-//     Pause and cancel hold. Three seconds after either, no call starts. After `set --lanes N`, no slice starts while N
-//     others run. Calls that have begun go on to their end. 12. With `--reuse`, a record is paid for once, also by
-//     batches that run at the same time, and the output is still whole. No result is used under another version, other
-//     parameters or other values than gave it. A call that is in doubt is made again, and so is one whose result has
-//     expired or is damaged. A group that was left half done, or has a reject, is called again whole. 13. A flow adds
-//     up. Each step reads exactly what the step before it gave, and each result leads back to its input line. An output
-//     that a per-slice call has not tied to a record leads back to all records of that call.
+//     `--on-failure`. A batch that has had no success in its round fails within seconds.
+//  10. With `--once`, a job does a record once, over all its batches, whatever file, name or command line brings it. A
+//     record is forgotten after 400 days, or a longer `--keep`. A batch without `--once` skips nothing, and only
+//     promise 4 guards its records. Each stack or state folder remembers for itself, except with `sqltx`. A record that
+//     is in doubt has not been done.
+//  11. Pause and cancel hold. Three seconds after either, no call starts. After `set --lanes N`, no slice starts while
+//     N others run. Calls that have begun go on to their end.
+//  12. With `--reuse`, a record is paid for once, also by batches that run at the same time, and the output is still
+//     whole. No result is used under another version, other parameters or other values than gave it. A call that is in
+//     doubt is made again, and so is one whose result has expired or is damaged. A group that was left half done, or
+//     has a reject, is called again whole.
+//  13. A flow adds up. Each step reads exactly what the step before it gave, and each result leads back to its input
+//     line. An output that a per-slice call has not tied to a record leads back to all records of that call.
 package sim
