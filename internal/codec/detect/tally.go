@@ -26,6 +26,7 @@ type columnTally struct {
 	all, plain, section sum
 	// These are of the records' numbers.
 	ofRecords, least, most float64
+	subtotals              subtotals
 }
 
 // sum is of numbers that are not zero.
@@ -58,6 +59,9 @@ func (t *tally) add(row tableRow, v verdict, isNote bool) {
 		if isRecord && cell.kind == spelling.NumberKind {
 			c.addNumber(cell.value)
 		}
+		if isRecord && i < dividingColumns {
+			c.subtotals.add(row, cell)
+		}
 		c.all.add(cell.value)
 		if v == noTotals {
 			c.plain.add(cell.value)
@@ -77,7 +81,12 @@ func (t *tally) judge(row tableRow) verdict {
 	if t.isStatistic(row) {
 		return likelyTotals
 	}
-	sums, lacks, first := t.sumsIn(row), t.lacks(row), row.first()
+	sums, lacks, first := t.sumsIn(row, nil), t.lacks(row), row.first()
+	unlabelled := row.cells[0].kind == spelling.EmptyKind && t.columns[0].kinds[spelling.EmptyKind] == 0
+	// With so many more sums to be equal to, one of those counts only in a row that looks like totals.
+	if wider := t.sumsIn(row, t.subtotalsFor(row)); wider != sums && (unlabelled || row.mentions()) {
+		sums = wider
+	}
 	labelled := len(row.cells) > 1 && !hasDigit(first.text) && totalLabel.MatchString(first.text)
 	if !labelled && !lacks && sums.count == 0 {
 		return noTotals
@@ -86,17 +95,16 @@ func (t *tally) judge(row tableRow) verdict {
 	if mentions && !bare && t.previous.matches(mentionsTotal) { // it is a word of this table's records
 		mentions = false
 	}
-	unlabelled := row.cells[0].kind == spelling.EmptyKind && t.columns[0].kinds[spelling.EmptyKind] == 0
 	plainly := (bare || mentions && lacks) && (sums.notable || sums.several && sums.ofAll)
 	switch {
-	case plainly && sums.exact, (mentions && sums.ofAll || unlabelled) && sums.telling > 0:
+	case plainly && sums.exact, (mentions && (sums.ofAll || t.unlike(row)) || unlabelled) && sums.telling > 0:
 		return provenTotals
 	case t.continues(row) && !lacks:
 		if sums.telling > 1 || mentions && sums.telling > 0 || bare && sums.count > 0 {
 			return likelyTotals
 		}
 	case labelled, lacks && mentionsTotal.MatchString(first.text) && !t.continues(row),
-		mentions && sums.count > 0 && (bare || lacks || sums.ofAll || sums.notable),
+		mentions && sums.count > 0 && (bare || lacks || sums.ofAll || sums.notable || t.unlike(row)),
 		unlabelled && sums.several, sums.notable && t.unlike(row),
 		sums.telling > 1, sums.telling == 1 && sums.ofAll:
 		return likelyTotals
@@ -114,10 +122,16 @@ type rowSums struct {
 	exact, ofAll bool
 }
 
-func (t *tally) sumsIn(row tableRow) rowSums {
+// sumsIn also compares the row with the sums of some parts of the table.
+func (t *tally) sumsIn(row tableRow, parts [][]sum) rowSums {
 	found := rowSums{ofAll: true}
 	for i, cell := range row.cells {
 		terms, exact := t.columns[i].termsOf(cell, t.whole)
+		for _, part := range parts {
+			if terms == 0 {
+				terms, exact = (&columnTally{plain: part[i]}).termsOf(cell, t.whole)
+			}
+		}
 		if terms > 0 {
 			found.count++
 			found.exact = found.exact || exact
@@ -205,7 +219,8 @@ func (t *tally) takesForNote(row tableRow) bool {
 		filled += min(len(cell.text), 1)
 	}
 	// A row that begins with a number or a date is a record with a gap.
-	return filled == 1 && first.kind != spelling.NumberKind || figureLabel.MatchString(first.text) || first.kind == spelling.TextKind && t.lacks(row)
+	return filled == 1 && first.kind != spelling.NumberKind || figureLabel.MatchString(first.text) || mentionsTotal.MatchString(first.text) ||
+		first.kind == spelling.TextKind && t.lacks(row)
 }
 
 func (s *sum) add(value float64) {

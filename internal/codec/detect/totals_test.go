@@ -85,6 +85,38 @@ func TestTotalsAmongTheRecordsAreNoTrailer(t *testing.T) {
 	}
 }
 
+func TestTotalsMayBeForEachCurrency(t *testing.T) {
+	const (
+		header = "id;name;amount;currency\n"
+		euros  = "R1;Ann;100,50;EUR\nR2;Bo;20,00;EUR\nR3;Cy;30,25;EUR\n"
+		pounds = "R4;Di;5,00;GBP\nR5;Ed;6,00;GBP\n"
+		mixed  = "R1;Ann;100,50;EUR\nR4;Di;5,00;GBP\nR2;Bo;20,00;EUR\nR5;Ed;6,00;GBP\nR3;Cy;30,25;EUR\n"
+	)
+	for end, lines := range map[string]int{
+		"Total EUR;3 payments;150,75;EUR\nTotal GBP;2 payments;11,00;GBP\n": 2,
+		"Total (GBP);-;11,00;GBP\nTotal (EUR);-;150,75;EUR\n":               2,
+		"EUR Total;3;150,75;EUR\nGBP Total;2;11,00;GBP\n":                   2,
+		";;150,75;EUR\n;;11,00;GBP\n":                                       2,
+		"R6;Flo;11,00;GBP\n":                                                0,
+		"R6;Total Care;12,00;GBP\n":                                         0,
+	} {
+		for _, records := range []string{euros + pounds, mixed} {
+			if got := totalsIn(t, header+records+end); got.Lines != lines || got.Among != "" {
+				t.Errorf("%q: got %+v, want %d lines", records+end, got, lines)
+			}
+		}
+	}
+	if got := totalsIn(t, header+euros+"EUR Total;3;150,75;EUR\n"+pounds+"GBP Total;2;11,00;GBP\n"); got.Among == "" || got.Lines != 1 {
+		t.Errorf("under each currency: got %+v", got)
+	}
+
+	long := header + strings.Repeat(mixed, 100) + "Total EUR;all;15075,00;EUR\nTotal GBP;all;1100,00;GBP\n"
+	half := len(long) / 2
+	if got := detect.FindTotals([]byte(long[half:]), int64(half), codectest.Detect(t, "a.csv", long, none), none); got.Lines != 2 {
+		t.Errorf("in the end of a long file: got %+v", got)
+	}
+}
+
 func TestARecordThatOnlyResemblesTotalsPasses(t *testing.T) {
 	for _, text := range []string{
 		sales + "P4,Gel,213.75\n",
