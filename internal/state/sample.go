@@ -61,7 +61,9 @@ type SampledSlice struct {
 	Last int64 `json:"last"`
 	Gap  int   `json:"gap"`
 	// Digests has eight bytes for each. If --once knows them by their files, Homes has four for each.
+	// If the job does not read all columns, Taken has eight more, for those that it reads.
 	Digests []byte `json:"digests"`
+	Taken   []byte `json:"taken,omitempty"`
 	Homes   []byte `json:"homes,omitempty"`
 }
 
@@ -133,9 +135,9 @@ func Union(a, b []byte) []byte {
 
 // SampledRecord is one of a sample's.
 type SampledRecord struct {
-	Digest       uint64
-	Home         uint32
-	Slice, Index int
+	Digest, Taken uint64
+	Home          uint32
+	Slice, Index  int
 	// Weight is how many of the batch's records it stands for, and Gap how many of its slice's.
 	Weight float64
 	Gap    int
@@ -150,6 +152,10 @@ func (s *Sample) Records() iter.Seq2[int, SampledRecord] {
 			for i := range count {
 				r := SampledRecord{Slice: slice.N, Index: i * slice.Gap, Weight: float64(slice.Last-last) / float64(count), Gap: slice.Gap}
 				r.Digest = binary.LittleEndian.Uint64(slice.Digests[i*8:])
+				r.Taken = r.Digest
+				if len(slice.Taken) == 8*count {
+					r.Taken = binary.LittleEndian.Uint64(slice.Taken[i*8:])
+				}
 				if len(slice.Homes) == 4*count {
 					r.Home = binary.LittleEndian.Uint32(slice.Homes[i*4:])
 				}

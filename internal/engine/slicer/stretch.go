@@ -59,7 +59,11 @@ func (r *run) checkRepeats(ctx context.Context, slices []*state.Slice, s *state.
 	b := *r.batch
 	b.Layout = cmp.Or(b.Layout, s.Layout)
 	if r.repeats == nil {
-		r.repeats = repeats.New(r.Files, &b)
+		job, err := r.Jobs.Named(b.Job)
+		if err != nil {
+			return err
+		}
+		r.repeats = repeats.New(r.Files, &b, job.Takes)
 	}
 	if err := r.checkChangedIDs(ctx, &b, slices); err != nil {
 		return err

@@ -37,23 +37,35 @@ func (m *maker) contents(taken []fields.Field) (c state.Contents) {
 	return c
 }
 
-// taken returns the values that the job reads, or else all. Those that are added up count too.
+// taken returns the values that the job reads, or else all.
 func (m *maker) taken() []fields.Field {
 	if m.takes == nil {
 		return m.fields.All
 	}
 	m.some = m.some[:0]
 	for _, field := range m.fields.All {
-		isTaken, known := m.isTaken[field.Name]
-		if !known {
-			isTaken = m.takes(field.Name) || m.isSummed(field.Name)
-			m.isTaken[field.Name] = isTaken
-		}
-		if isTaken {
+		if m.isRead(field.Name) {
 			m.some = append(m.some, field)
 		}
 	}
 	return m.some
+}
+
+// isRead reports a column whose value the job gets, or that is added up.
+func (m *maker) isRead(column string) bool {
+	if m.takes == nil {
+		return true
+	}
+	isTaken, known := m.isTaken[column]
+	if !known {
+		isTaken = m.takes(column) || m.isSummed(column)
+		m.isTaken[column] = isTaken
+	}
+	return isTaken
+}
+
+func (m *maker) isInID(column string) bool {
+	return slices.ContainsFunc(m.names, func(name string) bool { return strings.EqualFold(name, column) })
 }
 
 func (m *maker) isSummed(column string) bool {
@@ -84,8 +96,7 @@ func (m *maker) excerpt(values []fields.Field) string {
 	m.text = append(m.text[:0], '[')
 	for _, readable := range []bool{true, false} {
 		for _, field := range values {
-			isID := slices.ContainsFunc(m.names, func(name string) bool { return strings.EqualFold(name, field.Name) })
-			if isID || isReadable(field.Value) != readable {
+			if m.isInID(field.Name) || isReadable(field.Value) != readable {
 				continue
 			}
 			before := len(m.text)

@@ -35,8 +35,7 @@ func Of(b *state.Batch, records []codec.Record, takes func(column string) bool) 
 		numberAll(all, b.ID, records)
 		return all
 	}
-	m := newMaker(b)
-	m.takes, m.isTaken = takes, map[string]bool{}
+	m := newMaker(b, takes)
 	for i := range records {
 		all[i] = m.identify(&records[i])
 	}
@@ -88,7 +87,7 @@ func namesOf(s *state.Settings) (names []string) {
 
 // FromValues returns the ID of the batch's record that has these values in its Columns.
 func FromValues(b *state.Batch, values []string) (string, error) {
-	m, columns := newMaker(b), Columns(&b.Settings)
+	m, columns := newMaker(b, nil), Columns(&b.Settings)
 	if len(values) != len(columns) {
 		return "", fault.Usagef("the IDs of batch %s come from %s: give a value for each, with commas between", b.ID, strings.Join(columns, ", "))
 	}
@@ -123,8 +122,11 @@ type maker struct {
 	some    []fields.Field
 }
 
-func newMaker(b *state.Batch) *maker {
-	return &maker{job: b.Job, settings: &b.Settings, names: namesOf(&b.Settings), fields: fields.NewReader(b.Settings.Reading)}
+func newMaker(b *state.Batch, takes func(column string) bool) *maker {
+	return &maker{
+		job: b.Job, settings: &b.Settings, names: namesOf(&b.Settings), fields: fields.NewReader(b.Settings.Reading),
+		takes: takes, isTaken: map[string]bool{},
+	}
 }
 
 func (m *maker) identify(r *codec.Record) (is Identity) {

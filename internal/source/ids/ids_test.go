@@ -34,6 +34,12 @@ func (s sample) batch() *state.Batch {
 // last returns the identity of the file's last record.
 func (s sample) last(t *testing.T) ids.Identity {
 	t.Helper()
+	records := s.records(t)
+	return ids.Of(s.batch(), records, nil)[len(records)-1]
+}
+
+func (s sample) records(t *testing.T) []codec.Record {
+	t.Helper()
 	layout, err := detect.Layout([]byte(s.text), cmp.Or(s.name, "in.csv"), codec.Options{})
 	if err != nil {
 		t.Fatal(err)
@@ -43,7 +49,7 @@ func (s sample) last(t *testing.T) ids.Identity {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return ids.Of(s.batch(), records, nil)[len(records)-1]
+	return records
 }
 
 const (

@@ -18,7 +18,9 @@
 // rule repeat a later batch.
 //
 // The check goes by the records' values, so neither a file's name and format nor a save in a spreadsheet hides a
-// repeat. A new `--key`, a schedule's new time, another parameter or another command makes the batch other work, and it
+// repeat. Nor does a column that the job's type has no field for.
+//
+// A new `--key`, a schedule's new time, another parameter or another command makes the batch other work, and it
 // is not asked. A changed password does not make it other work. `--once` and `--reuse` know only the batches that had
 // them, so under `--once` the check still stops at a repeat of any other batch.
 //

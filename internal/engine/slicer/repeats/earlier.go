@@ -105,18 +105,27 @@ func (e *earlier) add(s *state.Sample) {
 		e.samples[i] = s
 	}
 	for n, r := range s.Records() {
-		e.unmet[r.Digest] = append(e.unmet[r.Digest], sampled{place{s.Instance, n}, r.Home})
+		for _, digest := range slices.Compact([]uint64{r.Digest, r.Taken}) {
+			e.unmet[digest] = append(e.unmet[digest], sampled{place{s.Instance, n}, r.Home})
+		}
 		e.size++
 	}
 }
 
 // meet takes one of the batch's records. One that --once will skip repeats nothing.
 func (e *earlier) meet(m mark) {
-	equal := e.unmet[m.digest]
-	if equal == nil || slices.ContainsFunc(equal, func(s sampled) bool { return sameID(s.home, m.home) }) {
+	e.meetDigest(m.All, m.home)
+	if m.Taken != m.All {
+		e.meetDigest(m.Taken, m.home)
+	}
+}
+
+func (e *earlier) meetDigest(digest uint64, home uint32) {
+	equal := e.unmet[digest]
+	if equal == nil || slices.ContainsFunc(equal, func(s sampled) bool { return sameID(s.home, home) }) {
 		return
 	}
-	delete(e.unmet, m.digest)
+	delete(e.unmet, digest)
 	for _, s := range equal {
 		bits := e.met[s.instance]
 		bits = append(bits, make([]byte, max(s.n/8+1-len(bits), 0))...)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/slicelane/slicelane/internal/fault"
+	"github.com/slicelane/slicelane/internal/source/ids"
 	"github.com/slicelane/slicelane/internal/state"
 )
 
@@ -81,7 +82,7 @@ func (e *earlier) meetSample(own *state.Sample) {
 		return
 	}
 	for _, r := range own.Records() {
-		e.meet(mark{r.Digest, r.Home})
+		e.meet(mark{ids.Digests{All: r.Digest, Taken: r.Taken}, r.Home})
 	}
 }
 

@@ -1,6 +1,7 @@
 package repeats
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 
@@ -17,10 +18,10 @@ import (
 // slicesAtOnce bounds those that are being read.
 const slicesAtOnce = 8
 
-// mark is a record's digest. home is that of its file, if --once knows it by that.
+// mark is a record's digests. home is that of its file, if --once knows it by that.
 type mark struct {
-	digest uint64
-	home   uint32
+	ids.Digests
+	home uint32
 }
 
 // anyHome is that of a record which has brought its ID along from another file.
@@ -58,14 +59,15 @@ func (c *Check) read(ctx context.Context, s Stretch) (*state.Sample, error) {
 		if err != nil {
 			return one, err
 		}
+		m := marker{b, ids.NewDigester(b, c.takes)}
 		if state.IsSampled(slice.N) {
-			one.sampled = append(one.sampled, sampleOf(b, slice, records))
+			one.sampled = append(one.sampled, m.sampleOf(slice, records))
 		}
 		if sumsFiles {
-			one.files = filesOf(b, slice.N, records)
+			one.files = m.filesOf(slice.N, records)
 		}
 		if compares {
-			one.all = marksOf(b, records, 1)
+			one.all = m.marksOf(records, 1)
 		}
 		return one, nil
 	}) {
@@ -82,43 +84,51 @@ func (c *Check) read(ctx context.Context, s Stretch) (*state.Sample, error) {
 	return found, nil
 }
 
-func marksOf(b *state.Batch, records []codec.Record, gap int) []mark {
-	digester := ids.NewDigester(&b.Settings)
+// marker marks the records of one of a batch's slices.
+type marker struct {
+	batch    *state.Batch
+	digester *ids.Digester
+}
+
+func (m marker) marksOf(records []codec.Record, gap int) []mark {
 	marks := make([]mark, 0, len(records)/gap+1)
 	for i := 0; i < len(records); i += gap {
-		marks = append(marks, markOf(b, digester, &records[i]))
+		marks = append(marks, m.markOf(&records[i]))
 	}
 	return marks
 }
 
-func markOf(b *state.Batch, digester *ids.Digester, r *codec.Record) mark {
-	m := mark{digest: digester.Digest(r)}
-	if b.Settings.KnownByPlace() && digester.BringsID() {
-		m.home = anyHome
-	} else if b.Settings.KnownByPlace() {
-		m.home = uint32(xxhash.Sum64String(r.Layout.Digest))
+func (m marker) markOf(r *codec.Record) mark {
+	own := mark{Digests: m.digester.Digest(r)}
+	if m.batch.Settings.KnownByPlace() && m.digester.BringsID() {
+		own.home = anyHome
+	} else if m.batch.Settings.KnownByPlace() {
+		own.home = uint32(xxhash.Sum64String(r.Layout.Digest))
 	}
-	return m
+	return own
 }
 
-func sampleOf(b *state.Batch, slice *state.Slice, records []codec.Record) state.SampledSlice {
+func (m marker) sampleOf(slice *state.Slice, records []codec.Record) state.SampledSlice {
 	s := state.SampledSlice{N: slice.N, Last: slice.First + int64(slice.Records) - 1, Gap: state.SampleGap(slice.Cut)}
-	for _, m := range marksOf(b, records, s.Gap) {
-		s.Digests = binary.LittleEndian.AppendUint64(s.Digests, m.digest)
-		if b.Settings.KnownByPlace() {
-			s.Homes = binary.LittleEndian.AppendUint32(s.Homes, m.home)
+	for _, one := range m.marksOf(records, s.Gap) {
+		s.Digests = binary.LittleEndian.AppendUint64(s.Digests, one.All)
+		s.Taken = binary.LittleEndian.AppendUint64(s.Taken, one.Taken)
+		if m.batch.Settings.KnownByPlace() {
+			s.Homes = binary.LittleEndian.AppendUint32(s.Homes, one.home)
 		}
+	}
+	if bytes.Equal(s.Taken, s.Digests) {
+		s.Taken = nil
 	}
 	return s
 }
 
 // filesOf goes by the records' bytes, which costs far less than their values.
-func filesOf(b *state.Batch, slice int, records []codec.Record) (files []state.SampledFile) {
-	digester := ids.NewDigester(&b.Settings)
+func (m marker) filesOf(slice int, records []codec.Record) (files []state.SampledFile) {
 	for i := range records {
 		r := &records[i]
 		if i == 0 || r.File != records[i-1].File {
-			files = append(files, state.SampledFile{Name: xxhash.Sum64String(r.File), Home: markOf(b, digester, r).home, Slice: slice, Index: i})
+			files = append(files, state.SampledFile{Name: xxhash.Sum64String(r.File), Home: m.markOf(r).home, Slice: slice, Index: i})
 		}
 		last := &files[len(files)-1]
 		last.Sum += xxhash.Sum64(r.Raw)

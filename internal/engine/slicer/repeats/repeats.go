@@ -13,14 +13,15 @@ import (
 // Check is that of one batch, for one run of its slicer.
 type Check struct {
 	files *sink.Files
+	takes func(column string) bool
 	own   *state.Sample
 	// earlier is nil until the first stretch, and stays empty for a batch that says what to do about repeats.
 	earlier *earlier
 }
 
-// New returns the check for a batch whose slicer has just begun.
-func New(files *sink.Files, b *state.Batch) *Check {
-	return &Check{files: files, own: &state.Sample{Batch: b.ID, Job: b.Job, Instance: b.Instance, Created: b.Created}}
+// New returns the check for a batch whose slicer has just begun. takes is its job's.
+func New(files *sink.Files, b *state.Batch, takes func(column string) bool) *Check {
+	return &Check{files: files, takes: takes, own: &state.Sample{Batch: b.ID, Job: b.Job, Instance: b.Instance, Created: b.Created}}
 }
 
 // Stretch is consecutive slices that have been cut, and whose records can be loaded.
