@@ -47,6 +47,7 @@ func TestBrowserShowsAKilledBatchAsStoppedWithTrueCounts(t *testing.T) {
 	tab.Click("#resume")
 	tab.Shows("#state", "succeeded")
 	d.holds("out.jsonl", want)
+	tab.Shows("#history", "resume")
 	p.open("").Shows("#rows", "succeeded", "1 record in doubt")
 
 	d.must(os.Remove(d.path("out.jsonl")))

@@ -55,6 +55,8 @@ type choices struct {
 	// Set holds the fields that have been edited.
 	Set          map[string]string `json:"set"`
 	RejectFailed bool              `json:"reject_failed"`
+	// StepBudget is a field for the step whose own budget has paused a flow.
+	StepBudget string `json:"step_budget"`
 	// Subject is that of the approval which the page has shown, and Why a reason for the history.
 	Subject string `json:"subject"`
 	Why     string `json:"why"`
@@ -80,7 +82,7 @@ func (s *server) steer(r *http.Request) (steered, error) {
 	if err != nil {
 		return steered{}, err
 	}
-	c := button(r.PathValue("button"))
+	c, unseen := button(r.PathValue("button")), ctx
 	if c != pause { // which does no harm, and must not fail in a hurry
 		ctx = control.AsSeen(ctx, with.Seen)
 	}
@@ -88,6 +90,9 @@ func (s *server) steer(r *http.Request) (steered, error) {
 	err = cmp.Or(control.CheckSeen(ctx, b), err)
 	if err == nil && c == resume {
 		err = checkRaised(b, change.Budget)
+	}
+	if err == nil && c == resume && with.StepBudget != "" {
+		err = s.raiseStep(unseen, b, with.StepBudget)
 	}
 	if err == nil && s.Runner != nil && b.State == state.Paused && (c == resume || c == approve) {
 		err = s.Runner.LetGo(b)
@@ -107,6 +112,20 @@ func (s *server) steer(r *http.Request) (steered, error) {
 		err = s.Runner.Run(b)
 	}
 	return steered{}, err
+}
+
+// raiseStep changes the budget of the step that has paused a flow. The page has seen the flow, and not the step.
+func (s *server) raiseStep(ctx context.Context, flow *state.Batch, budget string) error {
+	step, err := s.Limiting(ctx, flow)
+	if err != nil {
+		return err
+	}
+	change, err := parseFields(map[string]string{"budget": budget}, step)
+	if err := cmp.Or(err, checkRaised(step, change.Budget)); err != nil {
+		return err
+	}
+	_, err = s.Set(ctx, step.ID, change.Controls)
+	return inFormsWords(err)
 }
 
 // checkRaised refuses to resume with a budget that is used up as well, since resuming would remove that.

@@ -137,7 +137,13 @@ func TestFieldsTakeNumbersAsThePageSpellsThemAndNameNoFlags(t *testing.T) {
 
 func TestBudgetOfAFlowOrOfItsStepIsRaisedAndKept(t *testing.T) {
 	budget := state.Controls{Lanes: 1, Budget: settings.Amounts{"cents": 2000}}
-	for name, c := range map[string]struct{ flow, step state.Controls }{"flow": {flow: budget}, "step": {step: budget}} {
+	for name, c := range map[string]struct {
+		flow, step   state.Controls
+		raise, owner string
+	}{
+		"flow": {flow: budget, raise: `{"set": {"budget": "cents=5,000"}}`},
+		"step": {step: budget, raise: `{"step_budget": "cents=5,000"}`, owner: "job"},
+	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				r := newRig(t, costsAThousand)
@@ -150,10 +156,11 @@ func TestBudgetOfAFlowOrOfItsStepIsRaisedAndKept(t *testing.T) {
 				r.runs.Wait()
 				r.same("decision", r.view(b.ID).Decision.Kind, "budget")
 
-				r.steer(b.ID, resume, `{"set": {"budget": "cents=5,000"}}`)
+				r.steer(b.ID, resume, c.raise)
 				r.runs.Wait()
 				v := r.view(b.ID)
-				r.same("state and budget", []any{v.State, v.Decision.Budgets[0].Limit, v.Decision.Budgets[0].Spent}, []any{"paused", 5000.0, "5000"})
+				r.same("state", v.State, "paused")
+				r.same("budgets", v.Decision.Budgets, []budgetView{{Step: c.owner, Name: "cents", Limit: 5000, Spent: "5000", Reached: true}})
 			})
 		})
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/slicelane/slicelane/internal/engine/control"
 	"github.com/slicelane/slicelane/internal/state"
-	"github.com/slicelane/slicelane/internal/state/settings"
 )
 
 // decision is what a batch that has paused itself wants of a person. The page has the buttons for each kind.
@@ -14,11 +13,13 @@ type decision struct {
 	Kind string `json:"kind"`
 	// About is another batch that it concerns.
 	About string `json:"about,omitempty"`
-	// Budgets holds all of the batch's, if it is at one.
-	Budgets []budget `json:"budgets,omitempty"`
+	// Budgets holds all of the batch's, and of the step that has paused it, if it is at one.
+	Budgets []budgetView `json:"budgets,omitempty"`
 }
 
-type budget struct {
+type budgetView struct {
+	// Step is set if it is one step's own, and Spent is then that step's.
+	Step    string  `json:"step,omitempty"`
 	Name    string  `json:"name"`
 	Limit   float64 `json:"limit"`
 	Spent   string  `json:"spent"`
@@ -52,13 +53,12 @@ func decisionOf(b, limiting *state.Batch) *decision {
 	return &decision{Kind: "trial"}
 }
 
-func budgetsOf(b, limiting *state.Batch) (all []budget) {
-	limits := settings.Amounts{}
-	maps.Copy(limits, b.Settings.Budget)
-	maps.Copy(limits, limiting.Settings.Budget)
-	reached := slices.Concat(state.ReachedBudgets(b), state.ReachedBudgets(limiting))
-	for _, name := range slices.Sorted(maps.Keys(limits)) {
-		all = append(all, budget{Name: name, Limit: limits[name], Spent: state.Spell(b.Ledger.Spent()[name]), Reached: slices.Contains(reached, name)})
+func budgetsOf(b, limiting *state.Batch) (all []budgetView) {
+	for _, owner := range slices.Compact([]*state.Batch{b, limiting}) {
+		limits, spent, reached := owner.Settings.Budget, owner.Ledger.Spent(), state.ReachedBudgets(owner)
+		for _, name := range slices.Sorted(maps.Keys(limits)) {
+			all = append(all, budgetView{Step: owner.StepName(), Name: name, Limit: limits[name], Spent: state.Spell(spent[name]), Reached: slices.Contains(reached, name)})
+		}
 	}
 	return all
 }

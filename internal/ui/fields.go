@@ -48,7 +48,7 @@ func parseFields(edited map[string]string, b *state.Batch) (change state.Request
 		}
 		e, values := settings.All[i], []string{withoutCommas(edited[flag])}
 		if strings.Contains(values[0], "=") {
-			values = strings.Split(values[0], ",")
+			values = strings.Split(nextName.ReplaceAllString(values[0], "\n$1"), "\n")
 		}
 		for _, value := range values {
 			value = strings.TrimSpace(value)
@@ -62,6 +62,9 @@ func parseFields(edited map[string]string, b *state.Batch) (change state.Request
 	}
 	return change, cmp.Or(leavesOut("quota", b.Settings.Quota, change.Quota), leavesOut("budget", b.Settings.Budget, change.Budget))
 }
+
+// nextName matches the comma before a further NAME=AMOUNT.
+var nextName = regexp.MustCompile(`,([^,=]*=)`)
 
 // thousands matches a number as the page spells it. One such as 1,5 is left for its field to refuse.
 var thousands = regexp.MustCompile(`\b[1-9]\d{0,2}(?:,\d{3})+\b`)

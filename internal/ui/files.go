@@ -11,8 +11,9 @@ import (
 
 // filesOf names the downloads that have something in them.
 func filesOf(b *state.Batch, hasOutput bool) []string {
-	files, records := []string{}, b.Summary().Records
-	if hasOutput && records.Done > records.Skipped {
+	files, summary := []string{}, b.Summary()
+	records := summary.Records
+	if hasOutput && records.Done > records.Skipped && (!b.IsFlow() || summary.Outputs > 0) {
 		files = append(files, "output.csv", "output.jsonl")
 	}
 	if records.Rejected > 0 {

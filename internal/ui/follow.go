@@ -33,6 +33,8 @@ type follower struct {
 	diagnosis control.Diagnosis
 	diagnosed clock.Time
 	situation situation
+	// stopped is when the batch was last seen without a process.
+	stopped clock.Time
 }
 
 // followers holds the batches that were last looked at, the latest first.
@@ -119,12 +121,13 @@ type pace struct {
 
 func (w *follower) pace(c *control.Control, b *state.Batch, d *control.Diagnosis, now clock.Time) (p pace) {
 	if d.Unattended {
+		w.stopped = now
 		return p
 	}
 	backsOff := len(d.BackingOff) > 0 && len(d.Running) == 0
 	if b.Active() && w.mirror.backlog() == 0 && d.Outage == nil && !backsOff {
-		// What it did before a pause, a change or an outage says nothing of its pace now.
-		since := max(b.RoundStarted, b.Action.At, b.Throttle.Outage.Ended)
+		// What it did before a pause, a change, an outage or a crash says nothing of its pace now.
+		since := max(b.RoundStarted, b.Action.At, b.Throttle.Outage.Ended, w.stopped)
 		p.Rate = w.timeline.rate(since, now, c.Host.Renewal+c.Host.Tick)
 	}
 	p.Limit = limitOf(b, p.Rate)

@@ -50,8 +50,8 @@ func limitOf(b *state.Batch, rate float64) string {
 		return "the capacity of the table"
 	case s.Ordered():
 		return "--serial records, which runs one at a time"
-	case !b.IsFlow() && b.Slicer.Sealed && left > 0 && left < s.Lanes:
-		return fmt.Sprintf("having %s left for its %d lanes", phrase.Plural(left, "slice"), s.Lanes)
+	case hasSpareLanes(b, left):
+		return "having only " + phrase.Plural(left, "slice") + " left, as a lane takes a whole one"
 	case b.Throttle.BelowRate && b.Throttle.Auto:
 		return fmt.Sprintf("its processes, too few for its rate of %v", s.Rate)
 	case b.Throttle.BelowRate:
@@ -64,4 +64,15 @@ func limitOf(b *state.Batch, rate float64) string {
 		return "its " + phrase.Plural(s.Lanes, "lane")
 	}
 	return "the shared lanes"
+}
+
+// hasSpareLanes reports a batch that could use more lanes, if it had more slices than are left.
+func hasSpareLanes(b *state.Batch, left int) bool {
+	if b.IsFlow() || !b.Slicer.Sealed || left == 0 {
+		return false
+	}
+	if b.Settings.Dedicated() {
+		return left < b.Settings.Lanes
+	}
+	return left <= b.Ledger.Unsettled.SlicesRunning
 }

@@ -48,6 +48,8 @@ type trace struct {
 	handled, logged int
 	failed          bool // an attempt has ended in an error
 	done            bool
+	// errors counts those that have been read, and failures is the slice's own count of them at that time.
+	errors, failures int
 	// settled is the round in which the ledger had settled the slice when it was read.
 	settled int
 }
@@ -86,6 +88,7 @@ func (m *mirror) refresh(ctx context.Context, e *control.Control, b *state.Batch
 	for i, page := range pages {
 		for _, failure := range page.errors {
 			m.errors.Add(failure)
+			m.traces[failure.Slice].errors++
 		}
 		for _, s := range page.slices {
 			m.note(s)
@@ -127,7 +130,7 @@ func (m *mirror) want(span state.Span) {
 	}
 }
 
-// page is a run of slices, each with at least the attempts whose end the mirror has not seen, and the errors of those.
+// page is a run of slices, each with at least the attempts whose end the mirror has not seen, and their new errors.
 type page struct {
 	slices []*state.Slice
 	errors []control.AttemptError
@@ -175,18 +178,17 @@ func (m *mirror) needsLog(b *state.Batch, s *state.Slice) bool {
 	return last.N > 1 || isCheap && last.Ended.Sub(last.Started) >= longAttempt
 }
 
-// newErrors returns those of the attempts that have ended since the mirror last read a slice.
+// newErrors returns those that a slice has met since the mirror last read it, also in an attempt that still runs.
 func (m *mirror) newErrors(ctx context.Context, e *control.Control, b *state.Batch, s *state.Slice) (fresh []control.AttemptError, _ error) {
-	isNew := func(n int) bool { return n > m.traces[s.N].ended() && (n < s.Last().N || s.Last().Result != "") }
-	if !slices.ContainsFunc(s.Attempts, func(a state.Attempt) bool { return isNew(a.N) && a.Error != "" }) {
+	t := &m.traces[s.N]
+	hasEndedBadly := func(a state.Attempt) bool { return a.N > t.ended() && a.Result != "" && a.Error != "" }
+	if s.Counts.Failures <= t.failures && !slices.ContainsFunc(s.Attempts, hasEndedBadly) {
 		return nil, nil
 	}
 	all, err := e.SliceErrors(ctx, b, s)
-	for _, failure := range all {
-		if isNew(failure.Attempt) {
-			failure.Fate = "" // it may yet change, and the mirror reads each error once
-			fresh = append(fresh, failure)
-		}
+	for _, failure := range all[min(t.errors, len(all)):] {
+		failure.Fate = "" // it may yet change, and the mirror reads each error once
+		fresh = append(fresh, failure)
 	}
 	return fresh, err
 }
@@ -220,7 +222,7 @@ func (m *mirror) note(s *state.Slice) {
 			t.last.Error, t.failed = clip(a.Error, errorRunes), true
 		}
 	}
-	t.done = s.State == state.SliceDone
+	t.done, t.failures = s.State == state.SliceDone, s.Counts.Failures
 }
 
 // noteOutcomes enters when a slice's records got theirs. logged is what its log has said, if that was read.

@@ -104,7 +104,30 @@ func TestLanesWithoutASliceAreNotTheLimit(t *testing.T) {
 		b := r.create(records(900), state.Settings{SliceSize: 300, Controls: state.Controls{Lanes: 2}})
 		r.must(r.Run(b))
 		r.same("the limit with three slices", r.watch(b.ID, 10).Limit, "its 2 lanes")
-		r.same("the limit with one", r.watch(b.ID, 35).Limit, "having 1 slice left for its 2 lanes")
+		r.same("the limit with one", r.watch(b.ID, 35).Limit, "having only 1 slice left, as a lane takes a whole one")
 		r.runs.Wait()
+	})
+}
+
+func TestASliceThatStillRunsShowsItsErrors(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var calls atomic.Int64
+		r := newRig(t, nil).perRecord(func(context.Context, codec.Record, *transport.Answer) error {
+			time.Sleep(100 * time.Millisecond)
+			if n := calls.Add(1); n == 10 || n == 20 || n == 350 {
+				return errors.New("HTTP 500")
+			}
+			return nil
+		})
+		b := r.create(records(400), state.Settings{SliceSize: 400})
+		r.must(r.Run(b))
+		v := r.watch(b.ID, 25)
+		r.same("the limit", v.Limit, "having only 1 slice left, as a lane takes a whole one")
+		if len(v.Errors) != 1 || v.Errors[0].Count != 2 {
+			t.Errorf("while it runs, the errors are %+v", v.Errors)
+		}
+		if v = r.watch(b.ID, 60); v.State != "succeeded" || len(v.Errors) != 1 || v.Errors[0].Count != 3 {
+			t.Errorf("when it is %s, the errors are %+v", v.State, v.Errors)
+		}
 	})
 }

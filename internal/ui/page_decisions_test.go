@@ -11,12 +11,15 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp"
+	"github.com/shopspring/decimal"
 
 	"github.com/slicelane/slicelane/internal/backend"
 	"github.com/slicelane/slicelane/internal/codec"
 	"github.com/slicelane/slicelane/internal/engine/runner"
+	"github.com/slicelane/slicelane/internal/handler"
 	"github.com/slicelane/slicelane/internal/state"
 	"github.com/slicelane/slicelane/internal/state/settings"
+	"github.com/slicelane/slicelane/internal/testing/jobtest"
 	"github.com/slicelane/slicelane/internal/transport"
 )
 
@@ -52,6 +55,32 @@ func TestBrowserRaisesABudgetFirst(t *testing.T) {
 	page.Click("#choices .primary")
 	page.Shows("#state", "succeeded")
 	page.Shows("#totals", "cents 12,000 of a budget of 90,000")
+}
+
+func TestBrowserRaisesAStepsOwnBudget(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, costsAThousand)
+	first := jobtest.PerSlice("first", func(ctx context.Context, records []codec.Record, answer *transport.Answer) error {
+		answer.AddTotal("cents", decimal.NewFromInt(60_000))
+		return jobtest.Copy(ctx, records, answer)
+	})
+	r.config.Jobs[0].Defaults = state.Settings{SliceSize: 1, Controls: state.Controls{Lanes: 1, Budget: settings.Amounts{"cents": 2000}}}
+	r.config.Jobs = append(r.config.Jobs, first, &handler.Job{Name: "flow", Steps: []string{"first", "job"}})
+	r.must(r.config.Objects.Put(t.Context(), "/in.csv", []byte(tickets(1, 12))))
+	b, _, err := runner.New(r.config).Start(t.Context(), state.Request{Job: "flow", Settings: state.Settings{Input: "/in.csv"}})
+	r.must(err)
+	r.must(r.Run(b))
+	r.runs.Wait()
+	if next := r.view(b.ID).Next; !strings.Contains(next, "--budget cents=4000 --step job") {
+		t.Errorf("the advice is %q", next)
+	}
+
+	page := r.open("/#" + b.ID)
+	page.Shows("#review", "In step job, cents is at 2,000, and its budget is 2,000")
+	page.Click("[data-choice=raise]")
+	page.Shows("#budgets", "cents in job")
+	page.Type("#budgets input", "5,000\r")
+	page.Shows("#review", "In step job, cents is at 5,000, and its budget is 5,000")
 }
 
 func TestBrowserThatIsOutOfDateRemovesNoBudget(t *testing.T) {

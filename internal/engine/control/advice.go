@@ -267,8 +267,12 @@ func explainPaused(b *state.Batch, alone bool) (phase, next string) {
 		return "paused at a budget that has since been raised", resume + " goes on, and keeps the budget as it is now"
 	case t.Budget != "":
 		double := strconv.FormatFloat(2*max(b.Settings.Budget[t.Budget], b.Ledger.Spent()[t.Budget].InexactFloat64()), 'f', -1, 64)
+		raise := []string{"set", b.Root(), "--budget", t.Budget + "=" + double}
+		if b.InFlow() { // the flow's would count what the other steps have spent
+			raise = append(raise, "--step", b.Job)
+		}
 		return "paused, as the total " + t.Budget + " has reached its budget",
-			resume + " goes on without that budget; to keep one, first raise it, as with `" + phrase.ShellLine("set", b.Root(), "--budget", t.Budget+"="+double) + "`"
+			resume + " goes on without that budget; to keep one, first raise it, as with `" + phrase.ShellLine(raise...) + "`"
 	case t.After != nil && *t.After == 0:
 		return "sliced and checked, and waiting for resume", fmt.Sprintf("%s starts it, and `cancel %s` refuses it", resume, b.Root())
 	case t.After != nil:

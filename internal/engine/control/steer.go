@@ -41,7 +41,13 @@ func (c *Control) TakeUp(ctx context.Context, b *state.Batch) (*state.Batch, err
 	if err := c.takeDestinations(ctx, b); err != nil || ending {
 		return b, err
 	}
-	return c.Resume(ctx, b.ID)
+	return c.steerWhole(ctx, b.ID, "resume", func(b *state.Batch) error {
+		err := state.Resume(b, c.Host.Now())
+		if errors.Is(err, fault.ErrNoChange) { // it was not paused, but its history should say who has set it going
+			return nil
+		}
+		return err
+	})
 }
 
 // ResumeWithin lets a batch that a limit has paused go on, if the request

@@ -30,6 +30,7 @@ export function showControls(latest) {
 function showLanes() {
   const { lanes } = view.controls;
   if (!edited) $("lane-count").value = lanes ?? "";
+  $("lane-count").placeholder = view.steps ? "by step" : "shared";
   $("lanes").classList.toggle("unset", edited);
   const kept = view.calls_in_lane > 1 && ` Each lane keeps its ${comma(view.calls_in_lane)} calls at once.`;
   say($("lanes-note"), edited && view.offers.includes("set") && [`Not set yet: it has ${lanes ? count(lanes, "lane") : "shared lanes"}.`, kept]);
@@ -123,9 +124,13 @@ const ACTS = {
       const proposed = budget.reached ? 2 * Math.max(budget.limit, Number(budget.spent)) : budget.limit;
       return { ...budget, input: having({ name: "amount", value: decimal(proposed), inputmode: "decimal", required: "" }, el("input")) };
     });
-    $("budgets").replaceChildren(...fields.map(({ name, input, spent, limit }) =>
-      el("label", el("span", name), input, el("small", `${amount(spent, 0)} spent, of ${decimal(limit)}`))));
-    open($("ask-raise"), "resume", () => ({ set: { ...typedLanes(), budget: fields.map(({ name, input }) => `${name}=${input.value.trim()}`).join(", ") } }));
+    $("budgets").replaceChildren(...fields.map(({ name, step, input, spent, limit }) =>
+      el("label", el("span", name, step && ` in ${step}`), input, el("small", `${amount(spent, 0)} spent, of ${decimal(limit)}`))));
+    const typed = (some) => some.map(({ name, input }) => `${name}=${input.value.trim()}`).join(", ") || undefined;
+    open($("ask-raise"), "resume", () => ({
+      set: { ...typedLanes(), budget: typed(fields.filter((field) => !field.step)) },
+      step_budget: typed(fields.filter((field) => field.step)),
+    }));
   },
   settings() {
     const changed = showFields($("set-fields"), false);

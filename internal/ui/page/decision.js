@@ -33,7 +33,7 @@ export function showDecision(view) {
   fill($("review"),
     view.error && el("p", sentence(view.error), "."),
     decision.about && el("p", "The other batch is ", batchLink(decision.about), "."),
-    decision.budgets?.filter((b) => b.reached).map((b) => el("p", `${b.name} is at ${amount(b.spent, 0)}, and its budget is ${decimal(b.limit)}.`)),
+    decision.budgets?.filter((b) => b.reached).map((b) => el("p", b.step && `In step ${b.step}, `, `${b.name} is at ${amount(b.spent, 0)}, and its budget is ${decimal(b.limit)}.`)),
     decision.kind === "trial" && el("p", "No other record is called until you go on."),
     decision.kind === "approval" && review(view.approval));
   fill($("choices"), choices.map(([choice, label], i) => control(view, choice, label, i === 0)));

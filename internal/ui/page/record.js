@@ -62,7 +62,7 @@ export function story(r) {
     ...Object.entries(r.amounts ?? {}).map(([column, value]) => ["Amount", `${column} = ${value}`]),
     ["When", r.at && date(r.at)],
     ["Code", r.code],
-    ["Calls", r.attempts > 0 && comma(r.attempts)],
+    ["Attempts", r.attempts > 0 && [comma(r.attempts), r.in_doubt && ", and a call that is in doubt"]],
     ...(r.errors ?? []).map(({ at, error }) => [date(at), folded("pre.failure", error)]),
     ["Text", r.raw && folded("pre.muted", r.raw)],
   ];
