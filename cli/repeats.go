@@ -78,14 +78,19 @@ func spareThem(b *state.Batch, r *state.Repeat) string {
 		return "To skip them, if the file has not changed: `... --once`"
 	case r.State == state.Partial && b.Settings.Once:
 		return fmt.Sprintf("To do only its rejects, correct and run the file that this writes: `export %s --rejects rejects.csv`", r.Batch)
+	case !r.State.Ended() && r.Edited:
+		return fmt.Sprintf("To do only what it has left, `cancel %s`, then copy those rows to a new file and run that; `export %[1]s --out done.csv` writes the results that it has", r.Batch)
 	case !r.State.Complete() && r.Edited:
-		return fmt.Sprintf("To do only what it has left, copy those rows to a new file and run that; `errors %s` names the lines that failed (or use %s from now on)", r.Batch, fromNowOn)
+		return fmt.Sprintf("To do only what it has left, copy those rows to a new file and run that; `export %s --out done.csv` writes the results that it has, "+
+			"and `errors %[1]s` names any lines that failed (or use %s from now on)", r.Batch, fromNowOn)
+	case !r.State.Ended():
+		return fmt.Sprintf("To do only what it has left, go on with that batch: `resume %s --wait` (or use %s from now on)", r.Batch, fromNowOn)
 	case !r.State.Complete():
 		return fmt.Sprintf("To do only what it has left, correct and run the file that this writes: `export %s --unprocessed rest.csv` (or use %s from now on)", r.Batch, fromNowOn)
 	case b.Settings.Once:
 		return "To do only new records, run a file that has only those; --once --id COLUMN then skips whatever is done from there on"
 	}
-	return "To pay only for new records after this one run, add --again and " + fromNowOn + ", and keep that in the job"
+	return "To do only new records, run a file that has only those; with " + fromNowOn + ", whatever is done from there on is not paid again"
 }
 
 // describeReuse is empty for a batch of which nothing is known.

@@ -23,6 +23,12 @@ type Transport interface {
 	Caller(*Work) (Caller, error)
 }
 
+// Checker is a Transport that cannot work under some settings.
+type Checker interface {
+	// Check returns a *fault.UsageError for those.
+	Check(*state.Settings) error
+}
+
 // Caller makes one call after another.
 type Caller interface {
 	// Clear begins a call that has no records yet.

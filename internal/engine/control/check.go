@@ -16,6 +16,7 @@ import (
 	"github.com/slicelane/slicelane/internal/source/pin"
 	"github.com/slicelane/slicelane/internal/state"
 	"github.com/slicelane/slicelane/internal/state/settings"
+	"github.com/slicelane/slicelane/internal/transport"
 )
 
 // maxSettingsBytes bounds the key, parameters and command, which every worker reads.
@@ -95,7 +96,14 @@ func (c *Control) resolve(job *handler.Job, s state.Settings) (_ state.Settings,
 	if s, err = s.Resolve(job.Transport.PerRecord(&s), c.Host.InPool(job.PoolSize)); err != nil {
 		return s, &fault.UsageError{Err: err}
 	}
-	return s, cmp.Or(checkInput(job, &s), checkID(&s), checkResults(&s), checkCommand(job, &s))
+	return s, cmp.Or(checkInput(job, &s), checkID(&s), checkResults(&s), checkCommand(job, &s), checkTransport(job, &s))
+}
+
+func checkTransport(job *handler.Job, s *state.Settings) error {
+	if checker, has := job.Transport.(transport.Checker); has {
+		return checker.Check(s)
+	}
+	return nil
 }
 
 func resolveParams(job *handler.Job, given map[string]string) (map[string]string, error) {

@@ -113,7 +113,7 @@ func (c *Control) checkSame(ctx context.Context, asked, found *state.Batch, req 
 	if asked.Input.Stamp == 0 || asked.Input.Version == found.Input.Version || found.Input.Location == "" {
 		return nil
 	}
-	same := asked.Input.Size == found.Input.Size // all that the first release knew
+	same := asked.Input.Size == found.Input.Size // all that format 1 knew
 	if found.Contents != "" {
 		same = c.contents(ctx, asked) == found.Contents
 	}
@@ -223,7 +223,7 @@ func limitsOf(job *handler.Job) state.Controls {
 func (c *Control) name(ctx context.Context, b *state.Batch, req state.Request) (*state.Batch, error) {
 	base := identify(b.Job, req.Settings, b.Off, b.Input.Version)
 	latest, generation, err := c.latest(ctx, base)
-	// The first release knew a batch by its input's version alone, so that is looked for first.
+	// Format 1 knew a batch by its input's version alone, so that is looked for first.
 	if err == nil && latest == nil && b.Input.Digest != "" {
 		base = identify(b.Job, req.Settings, b.Off, b.Input.Digest)
 		latest, generation, err = c.latest(ctx, base)

@@ -43,6 +43,19 @@ type Transport struct {
 // PerRecord implements transport.Transport.
 func (t Transport) PerRecord(s *state.Settings) bool { return t.Single != nil && t.Single(s) }
 
+// Check implements transport.Checker.
+func (t Transport) Check(s *state.Settings) error {
+	if s.Reuse && !t.PerRecord(s) && !wraps(s) {
+		return fault.Usagef(`--reuse must know which record each output is for: add --param envelope=true, and give each as {"slicelane_output": ID, "output": VALUE}`)
+	}
+	return nil
+}
+
+func wraps(s *state.Settings) bool {
+	wraps, _ := strconv.ParseBool(s.Params[Param.Name]) // it has been checked, or is empty
+	return wraps
+}
+
 // Caller implements transport.Transport.
 func (t Transport) Caller(w *transport.Work) (transport.Caller, error) {
 	decoder, err := bind.NewDecoder[bind.Row](w.Settings.Reading)
@@ -50,7 +63,7 @@ func (t Transport) Caller(w *transport.Work) (transport.Caller, error) {
 		return nil, &fault.FatalError{Err: err}
 	}
 	c := &caller{Transport: t, work: w, decoder: decoder, encoder: bind.NewEncoder[bind.Row]()}
-	if wrapped, _ := strconv.ParseBool(w.Settings.Params[Param.Name]); wrapped {
+	if wraps(w.Settings) {
 		c.places = map[string][]place{}
 	}
 	return c, nil
