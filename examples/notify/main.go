@@ -42,7 +42,7 @@ func (a api) send(ctx context.Context, r slicelane.Record[message]) (struct{}, e
 		return struct{}{}, slicelane.Fatal(err)
 	}
 	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set("Idempotency-Key", r.ID) // the same on every attempt, and in every batch
+	request.Header.Set("Idempotency-Key", r.ID) // the same on every attempt
 	response, err := a.client.Do(request)
 	if err != nil {
 		return struct{}{}, err

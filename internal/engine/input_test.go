@@ -51,7 +51,7 @@ func TestTraceDoesNotTakeADenialForALostInput(t *testing.T) {
 			if c.spooled {
 				s.GroupBy, s.Regroup = "n", true
 			}
-			// As in a batch that the first release has completed, no log says where the records stand.
+			// As in a batch that format 1 has completed, no log says where the records stand.
 			b := r.runOnly(r.t.Context(), r.Engine, r.start(request(s)).ID)
 			b.State, b.Logless = state.Succeeded, true
 			if c.spoolIsGone {

@@ -37,7 +37,7 @@ func Divisible(job *handler.Job, s *state.Settings) bool {
 	case s.Input == "":
 		return job.Partitions != nil
 	}
-	// The first two read each file whole in any case. A database's markers name the slices that the first release cut.
+	// The first two read each file whole in any case. A database's markers name the slices that format 1 cut.
 	return !s.KnownByPlace() && job.Verify == nil && job.Begin == nil
 }
 

@@ -44,7 +44,7 @@ func Load(
 	}
 	// The slicer scanned these bytes, so a different result means different bytes.
 	records, err := scan.Split(data, b.Layout, cut.Line, cut.First)
-	if len(records) > cut.Records { // the first release took this for an empty row
+	if len(records) > cut.Records { // format 1 took this for an empty row
 		records = slices.DeleteFunc(records, func(r codec.Record) bool { return string(r.Raw) == `""` })
 		for i := range records {
 			records[i].Number = cut.First + int64(i)

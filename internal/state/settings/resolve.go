@@ -45,7 +45,7 @@ func (s Settings) Over(base Settings, off Off) Settings {
 	return s
 }
 
-// OutageLimit is Outage, or its default for a batch that the first release has written.
+// OutageLimit is Outage, or its default for a batch that format 1 has written.
 func (c Controls) OutageLimit() time.Duration { return cmp.Or(c.Outage, defaults.Outage).Std() }
 
 // defaults holds the table's column of that name.

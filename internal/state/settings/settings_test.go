@@ -31,7 +31,7 @@ func entry(flag string) settings.Entry {
 	return settings.All[slices.IndexFunc(settings.All, func(e settings.Entry) bool { return e.Flag == flag })]
 }
 
-// The text is what the first release hashed.
+// The text is what format 1 hashed.
 func TestTheIdentityIsSpeltAsItWasReleased(t *testing.T) {
 	s, _ := parse(t, "raw-cells=true", "out=/o.csv", "limit=5", "regroup=true", "group-by=a", "param=z=1", "param=b=<2>",
 		"decimal=comma", "skip-lines=0", "format=csv", "keys=true", "staged=true", "key=k", "lanes=3", "rejects=/r.csv", "slice-size=9")

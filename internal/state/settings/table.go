@@ -155,7 +155,7 @@ type Controls struct {
 	Keep Duration `json:"keep,omitempty" min:"1s" max:"3650d" none:"yes" help:"keep the batch and its results for this 'time', such as 730d"`
 }
 
-// Reading overrides what would otherwise be detected in the input. Package format checks and applies it.
+// Reading overrides what would otherwise be detected in the input. Package detect checks and applies it.
 // The identity is this struct's JSON, so a new field comes last.
 type Reading struct {
 	// Format overrides the format that is detected in each file.
