@@ -35,12 +35,16 @@ type wideRow struct {
 	Text string `json:"text"`
 }
 
-// weigh leaves the slicers' notes and the manifest as they are, and the input's head, which is read whole whatever the scale.
-func weigh(location string, from, to int64) int64 {
-	if strings.Contains(location, "/spool/") || strings.Contains(location, "/_manifest") || strings.HasPrefix(location, "s3://in/") && from < detect.HeadSize {
-		return to - from
+// weigh leaves as it is what does not grow with the input: the slicers' notes, the manifest, and the looks at the input's head and tail.
+func weigh(inputSize int64) func(location string, from, to int64) int64 {
+	return func(location string, from, to int64) int64 {
+		note := strings.Contains(location, "/spool/") || strings.Contains(location, "/_manifest")
+		look := strings.HasPrefix(location, "s3://in/") && (from < detect.HeadSize || from == inputSize-detect.TailSize && to == inputSize)
+		if note || look {
+			return to - from
+		}
+		return weight * (to - from)
 	}
-	return weight * (to - from)
 }
 
 // milestones are the times of one batch, from its start.
@@ -92,7 +96,7 @@ func TestAHugeFile(t *testing.T) {
 			timing.Partition, timing.Bundle, timing.Helpers = timing.Partition/weight, timing.Bundle/weight, lanes/5-2
 			world := sim.New(sim.Config{
 				Seed: 1, Jobs: handler.Unwrap(job), Timing: timing, Pool: lanes, Ramp: true, FunctionTimeout: 5 * time.Minute,
-				Network: &sim.Network{Function: 75e6, Copy: 75e6, Weigh: weigh},
+				Network: &sim.Network{Function: 75e6, Copy: 75e6, Weigh: weigh(int64(len(text)))},
 				Hooks:   sim.Hooks{Wrote: m.wrote, Announced: func(s state.Summary) { m.pass(&m.written); ended <- s }},
 			})
 			check(t, world.Objects.Put(t.Context(), "s3://in/all.csv", text))
