@@ -86,12 +86,6 @@ export function meter({ read, done, rejected }, readAll = true) {
   return el(readAll ? "div.meter" : "div.meter.open", part("done", done), part("rejected", rejected));
 }
 
-// pager makes the buttons under a page of many.
-export function pager(place, hasPrevious, hasNext) {
-  const turn = (name, label, works) => having({ "data-turn": name, "aria-disabled": !works }, el("button", label));
-  return [el("span", place), turn("back", "Previous", hasPrevious), turn("on", "Next", hasNext)];
-}
-
 // say shows a message in one of the page's alerts, or hides it.
 export function say(alert, message) {
   fill(alert, message);

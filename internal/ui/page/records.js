@@ -1,8 +1,9 @@
 // The tab of records: a page of them at a time, by outcome and by words.
 
 import { choose, chosen, keepTyped } from "./address.js";
-import { ask, batchPath, keptFresh, refresh, versionOf } from "./api.js";
-import { $, el, fill, having, onPress, pager } from "./dom.js";
+import { ask, batchPath, keptFresh, versionOf } from "./api.js";
+import { $, el, fill, having, onPress } from "./dom.js";
+import { Pager } from "./pager.js";
 import { record } from "./record.js";
 import { lineButton } from "./trace.js";
 import { capital, comma, count, sentence } from "./words.js";
@@ -10,10 +11,9 @@ import { capital, comma, count, sentence } from "./words.js";
 const ON_PAGE = 25;
 
 let batch; // the one that is shown, or the step of it
-let filter; // what starts is for
-let starts; // where this page and those before it start
-let next;
+let filter; // what the pages are of
 
+const pager = new Pager($("record-pages"), $("records-tab"));
 const follow = keptFresh(load, (error) => show([], sentence(error.message)));
 
 // showRecords takes false while the tab is closed.
@@ -29,10 +29,11 @@ export function showRecords(view) {
   const query = new URLSearchParams({ show: chosen("show"), search: chosen("search"), ...(chosen("only") && { only: chosen("only") }) });
   const picked = `${batchPath(batch.batch)}/records?${query}`;
   if (picked !== filter) {
-    [filter, starts] = [picked, [{ slice: chosen("only") || 0, index: 0 }]];
+    filter = picked;
+    pager.beginAt({ slice: chosen("only") || 0, index: 0 });
     show([], "Reading…");
   }
-  return follow(`${filter}&${new URLSearchParams(starts.at(-1))}`, versionOf(view));
+  return follow(`${filter}&${new URLSearchParams(pager.start)}`, versionOf(view));
 }
 
 function selections({ read, done, skipped, reused, rejected, unprocessed, waiting = 0, in_doubt: inDoubt }) {
@@ -45,7 +46,7 @@ function selections({ read, done, skipped, reused, rejected, unprocessed, waitin
 // The server searches only for a moment at a time, and says where to go on.
 async function load({ isNew, isWanted }) {
   const found = [];
-  let page = { next: starts.at(-1) };
+  let page = { next: pager.start };
   $("record-pages").ariaBusy = isNew;
   while (page.next && found.length < ON_PAGE) {
     page = await ask(`${filter}&${new URLSearchParams(page.next)}`);
@@ -53,11 +54,11 @@ async function load({ isNew, isWanted }) {
     found.push(...page.records);
     if (isNew && page.next) show(found, `Searched ${comma(page.searched)} of ${count(batch.records.read, "record")}…`);
   }
-  next = page.next;
+  pager.next = page.next;
   const missing = [page.no_input && `Inputs are missing: ${page.no_input}.`, page.no_output && `Outputs are missing: ${page.no_output}.`];
   show(found, found.length === 0 ? "No record matches." : missing.filter(Boolean).map(capital).join(" "));
-  const only = !next && starts.length === 1;
-  fill($("record-pages"), only ? found.length > 0 && el("span", count(found.length, "record")) : pager(`Page ${comma(starts.length)}`, starts.length > 1, Boolean(next)));
+  const only = !pager.next && pager.number === 1;
+  fill($("record-pages"), only ? found.length > 0 && el("span", count(found.length, "record")) : pager.buttons(`Page ${comma(pager.number)}`));
   $("record-pages").ariaBusy = false;
 }
 
@@ -70,10 +71,3 @@ keepTyped($("record-search"), "search");
 onPress($("record-steps"), "step", (step) => choose({ step, only: "" }));
 onPress($("outcomes"), "show", (value) => choose({ show: value }));
 onPress($("one-slice"), "whole", () => choose({ only: "" }));
-onPress($("record-pages"), "turn", (turn, button) => {
-  if (button.ariaDisabled === "true" || $("record-pages").ariaBusy === "true") return;
-  $("record-pages").ariaBusy = true;
-  starts = turn === "on" ? [...starts, next] : starts.slice(0, -1);
-  $("records-tab").scrollIntoView({ block: "start" });
-  refresh();
-});

@@ -1,16 +1,16 @@
 // The tab of rejects: their reasons, a search, a page of them, and a download of just those.
 
 import { choose, chosen, keepTyped } from "./address.js";
-import { ask, batchPath, keptFresh, refresh } from "./api.js";
-import { $, el, fill, folded, having, onPress, pager } from "./dom.js";
+import { ask, batchPath, keptFresh } from "./api.js";
+import { $, el, fill, folded, having, onPress } from "./dom.js";
+import { Pager } from "./pager.js";
 import { lineButton } from "./trace.js";
 import { comma, count, sentence } from "./words.js";
 
 let view;
-let filter; // what starts is for
-let starts; // where this page and those before it start
-let next;
+let filter; // what the pages are of
 
+const pager = new Pager($("pages"), $("rejects-tab"));
 const follow = keptFresh(load, (error) => clear(sentence(error.message)));
 
 // showRejects takes false while the tab is closed.
@@ -26,9 +26,10 @@ export function showRejects(latest) {
   const picked = `${view.batch} ${query()}`;
   if (picked !== filter) {
     if (!filter?.startsWith(`${view.batch} `)) clear("Reading…");
-    [filter, starts] = [picked, [0]];
+    filter = picked;
+    pager.beginAt(0);
   }
-  return follow(`${batchPath(view.batch)}/rejects?${query()}&from=${starts.at(-1)}`, `${rejected} ${view.closed}`);
+  return follow(`${batchPath(view.batch)}/rejects?${query()}&from=${pager.start}`, `${rejected} ${view.closed}`);
 }
 
 const query = () => new URLSearchParams({ search: chosen("words"), kind: chosen("reason") });
@@ -39,17 +40,18 @@ function clear(note) {
 }
 
 async function load({ question, isNew, isWanted }) {
-  const [asked, from] = [query(), starts.at(-1)];
+  const [asked, from] = [query(), pager.start];
   $("pages").ariaBusy = isNew;
   const page = await ask(question);
   if (!isWanted()) return;
-  next = from + page.rejects.length;
+  const to = from + page.rejects.length;
+  pager.next = to < page.matches ? to : undefined;
   $("pages").ariaBusy = false;
   fill($("reasons"), page.groups.map(reason));
   fill($("rejects"), page.rejects.map(reject), page.rejects.length === 0 && el("p.empty", "No reject matches."));
   fill($("save-rejects"), page.matches > 0 && download(asked, page.matches));
   fill($("pages"), page.rejects.length < page.matches
-    ? pager(`${comma(from + 1)} to ${comma(next)} of ${comma(page.matches)}`, from > 0, next < page.matches)
+    ? pager.buttons(`${comma(from + 1)} to ${comma(to)} of ${comma(page.matches)}`)
     : page.matches > 0 && el("span", `${count(page.matches, "reject")} found`));
 }
 
@@ -75,10 +77,3 @@ function reject(r) {
 
 keepTyped($("reject-search"), "words", { reason: "" });
 onPress($("reasons"), "kind", (pressed) => choose({ reason: pressed === chosen("reason") ? "" : pressed }));
-onPress($("pages"), "turn", (turn, button) => {
-  if (button.ariaDisabled === "true" || $("pages").ariaBusy === "true") return;
-  $("pages").ariaBusy = true;
-  starts = turn === "on" ? [...starts, next] : starts.slice(0, -1);
-  $("rejects-tab").scrollIntoView({ block: "start" });
-  refresh();
-});
